@@ -1,0 +1,1 @@
+"""Discover the repertoire in sound recordings with hidden Markov models."""

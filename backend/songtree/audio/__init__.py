@@ -1,0 +1,1 @@
+"""Decoding, spectrograms, segmentation and playback clips."""

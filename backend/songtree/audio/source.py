@@ -1,0 +1,53 @@
+"""Audio files that seek exactly, and spans of them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import soundfile
+from numpy.typing import NDArray
+
+Samples = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Audio:
+    """A recording on disk. `decoding.admit` makes one from a user's file. Channels count from 0."""
+
+    path: Path
+    rate_hz: int
+    channels: int
+    frames: int
+
+    @property
+    def duration_s(self) -> float:
+        return self.frames / self.rate_hz
+
+    def read(self, channel: int, onset_s: float, offset_s: float) -> Samples:
+        """The samples of one channel between two times, cut to the length of the recording."""
+        start, stop = (
+            min(max(round(time_s * self.rate_hz), 0), self.frames) for time_s in (onset_s, offset_s)
+        )
+        samples, _ = soundfile.read(
+            self.path, start=start, stop=stop, dtype="float32", always_2d=True
+        )
+        return np.ascontiguousarray(samples[:, channel])
+
+    def blocks(self, channel: int, block_frames: int) -> Iterator[Samples]:
+        """One channel from start to end, a block at a time."""
+        for block in soundfile.blocks(self.path, block_frames, dtype="float32", always_2d=True):
+            yield np.ascontiguousarray(block[:, channel])
+
+
+@dataclass(frozen=True)
+class Span:
+    """Where one unit lies."""
+
+    audio: Audio
+    channel: int
+    onset_s: float
+    offset_s: float
+
+    def read(self) -> Samples:
+        return self.audio.read(self.channel, self.onset_s, self.offset_s)

@@ -1,0 +1,1 @@
+"""Annotation tables in and out."""
