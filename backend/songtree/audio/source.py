@@ -11,6 +11,21 @@ from numpy.typing import NDArray
 Samples = NDArray[np.float32]
 
 
+class SequentialFile(soundfile.SoundFile):  # type: ignore[misc]
+    """A file read straight through.
+
+    soundfile seeks after every read of a seekable file, which is slow in FLAC and garbles MP3.
+    """
+
+    def seekable(self) -> bool:
+        return False
+
+    def to_end(self, block_frames: int) -> Iterator[Samples]:
+        """Blocks of shape (frames, channels)."""
+        while len(block := self.read(block_frames, dtype="float32", always_2d=True)):
+            yield block
+
+
 @dataclass(frozen=True)
 class Audio:
     """A recording on disk. `decoding.admit` makes one from a user's file. Channels count from 0."""
@@ -36,8 +51,9 @@ class Audio:
 
     def blocks(self, channel: int, block_frames: int) -> Iterator[Samples]:
         """One channel from start to end, a block at a time."""
-        for block in soundfile.blocks(self.path, block_frames, dtype="float32", always_2d=True):
-            yield np.ascontiguousarray(block[:, channel])
+        with SequentialFile(self.path) as sound:
+            for block in sound.to_end(block_frames):
+                yield np.ascontiguousarray(block[:, channel])
 
 
 @dataclass(frozen=True)
