@@ -46,7 +46,7 @@ def encode(path, sound, container, codec, **options):
         if container == "mp3":
             stream.codec_context.qscale = True
         frame = av.AudioFrame.from_ndarray(sound[None], format="fltp", layout="mono")
-        frame.sample_rate = RATE_HZ
+        frame.sample_rate, frame.pts = RATE_HZ, 0
         out.mux([*stream.encode(frame), *stream.encode(None)])
 
 

@@ -1,0 +1,165 @@
+"""Writing units and their labels for other programs."""
+
+import zipfile
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import IO, BinaryIO, Literal
+
+from songtree.formats import columns, sheets
+from songtree.formats.cells import guard_unquoted
+from songtree.formats.names import safe_name, safe_names
+from songtree.formats.textgrid import textgrid_lines
+
+TableFormat = Literal["csv", "xlsx", "raven", "audacity", "textgrid"]
+
+
+@dataclass(frozen=True, slots=True)
+class UnitRow:
+    """A unit to write. Channels count from 0 here, and from 1 in every file."""
+
+    file: str
+    channel: int
+    onset_s: float
+    offset_s: float
+    low_hz: float | None
+    high_hz: float | None
+    labels: Mapping[str, str]
+    """By column name. A cluster is one more label."""
+
+
+def write_units(
+    format: TableFormat,
+    rows: Iterable[UnitRow],
+    label_columns: Sequence[str],
+    durations_s: Mapping[str, float] | None,
+    out: BinaryIO,
+) -> str:
+    """Write the units and return the suffix for the file's name.
+
+    Raven tables and TextGrids hold one recording, and Audacity tracks one channel and one label
+    column of it; where several are needed, they come as a zip. `durations_s` gives each recording's
+    length, which a TextGrid spans; without it, a TextGrid ends with its last unit.
+    """
+    units = list(rows)
+    if format in ("csv", "xlsx"):
+        _write_table(format, units, label_columns, out)
+        return f".{format}"
+    by_file: dict[str, list[UnitRow]] = {}
+    for unit in units:
+        by_file.setdefault(unit.file, []).append(unit)
+    by_file = by_file or {"": []}
+    stems = _stems(by_file)
+    members = [
+        (stems[file], suffix, lines)
+        for file, group in by_file.items()
+        for suffix, lines in _files(format, group, label_columns, (durations_s or {}).get(file, 0))
+    ]
+    if len(members) == 1:
+        _write_lines(members[0][2], out)
+        return members[0][1]
+    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
+        for stem, suffix, lines in members:
+            with archive.open(stem + suffix, "w") as member:
+                _write_lines(lines, member)
+    return ".zip"
+
+
+def _write_lines(lines: Iterable[str], out: IO[bytes]) -> None:
+    out.writelines(f"{line}\n".encode() for line in lines)
+
+
+def _headings(label_columns: Sequence[str]) -> list[str]:
+    """Keep a label set called "duration", say, from being read back as a time."""
+    return sheets.distinct(
+        f"{column} label".strip() if columns.is_reserved(column) else column
+        for column in label_columns
+    )
+
+
+def _write_table(
+    format: TableFormat, units: list[UnitRow], label_columns: Sequence[str], out: BinaryIO
+) -> None:
+    has_channels = any(unit.channel for unit in units)
+    has_bands = any(unit.low_hz is not None or unit.high_hz is not None for unit in units)
+    header = [*columns.OWN_COLUMNS, *_headings(label_columns)]
+    header += ["channel"] * has_channels + ["low_hz", "high_hz"] * has_bands
+
+    def values(unit: UnitRow) -> list[sheets.Value]:
+        row: list[sheets.Value] = [unit.file]
+        for time_s in (unit.onset_s, unit.offset_s):
+            row.append(f"{time_s:.6f}" if format == "csv" else round(time_s, 6))
+        row += [unit.labels.get(column, "") for column in label_columns]
+        if has_channels:
+            row.append(unit.channel + 1)
+        if has_bands:
+            row += [None if hz is None else round(hz, 3) for hz in (unit.low_hz, unit.high_hz)]
+        return row
+
+    write = sheets.write_csv if format == "csv" else sheets.write_xlsx
+    write(header, map(values, units), out)
+
+
+def _stems(files: Iterable[str]) -> dict[str, str]:
+    """Each recording's path in a zip, by which its table finds it again on import."""
+    paths = {file: PurePosixPath(file.replace("\\", "/").lstrip("/") or "units") for file in files}
+    twins = Counter(str(path.parent / path.stem).casefold() for path in paths.values())
+    folders: dict[str, dict[str, str]] = {}
+    for file, path in paths.items():
+        folder = "".join(f"{safe_name(part)}/" for part in path.parent.parts)
+        is_twin = twins[str(path.parent / path.stem).casefold()] > 1
+        folders.setdefault(folder, {})[file] = path.name if is_twin else path.stem
+    stems: dict[str, str] = {}
+    taken: Counter[str] = Counter()
+    for folder, names in folders.items():
+        for file, name in names.items():
+            stem = wanted = folder + safe_name(name)
+            while taken[stem.casefold()]:
+                taken[wanted.casefold()] += 1
+                stem = f"{wanted} ({taken[wanted.casefold()]})"
+            taken[stem.casefold()] += 1
+            stems[file] = stem
+    return stems
+
+
+def _files(
+    format: TableFormat, units: list[UnitRow], label_columns: Sequence[str], duration_s: float
+) -> Iterator[tuple[str, Iterator[str]]]:
+    """The suffix and lines of each file that one recording needs."""
+    if format == "raven":
+        yield ".Table.1.selections.txt", _raven_lines(units, label_columns)
+        return
+    label_columns = label_columns or ["label"]
+    if format == "textgrid":
+        spans = [(u.channel, round(u.onset_s, 6), round(u.offset_s, 6), u.labels) for u in units]
+        yield ".TextGrid", textgrid_lines(spans, label_columns, duration_s)
+        return
+    for channel in sorted({unit.channel for unit in units} or {0}):
+        track = [unit for unit in units if unit.channel == channel]
+        for column, name in safe_names(label_columns).items():
+            suffix = f".channel-{channel + 1}" * (channel > 0) + f".{name}" * (
+                len(label_columns) > 1
+            )
+            yield f"{suffix}.txt", _audacity_lines(track, column)
+
+
+def _raven_lines(units: list[UnitRow], label_columns: Sequence[str]) -> Iterator[str]:
+    yield "\t".join([*columns.RAVEN_COLUMNS, *map(guard_unquoted, _headings(label_columns))])
+    for selection, unit in enumerate(units, 1):
+        # Raven needs a number in both frequency columns; 0 to 0 reads back as no band.
+        band = f"{unit.low_hz or 0:.3f}\t{unit.high_hz or 0:.3f}"
+        labels = "".join(f"\t{guard_unquoted(unit.labels.get(c, ''))}" for c in label_columns)
+        yield (
+            f"{selection}\tSpectrogram 1\t{unit.channel + 1}\t{unit.onset_s:.6f}\t"
+            f"{unit.offset_s:.6f}\t{band}\t{guard_unquoted(unit.file)}\t{unit.onset_s:.6f}{labels}"
+        )
+
+
+def _audacity_lines(units: list[UnitRow], column: str) -> Iterator[str]:
+    for unit in units:
+        label = guard_unquoted(unit.labels.get(column, ""))
+        yield f"{unit.onset_s:.6f}\t{unit.offset_s:.6f}\t{label}"
+        if unit.low_hz is not None or unit.high_hz is not None:
+            low_hz, high_hz = (-1 if hz is None else hz for hz in (unit.low_hz, unit.high_hz))
+            yield f"\\\t{low_hz:.3f}\t{high_hz:.3f}"
