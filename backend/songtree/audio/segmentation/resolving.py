@@ -1,0 +1,238 @@
+"""Settling a rule for one recording, from its preset and a fixed sample of its sound."""
+
+import math
+
+import numpy as np
+
+from songtree.audio.segmentation.finding import Finder
+from songtree.audio.segmentation.levels import (
+    HOPS_PER_WINDOW,
+    MIN_WINDOW_SAMPLES,
+    SILENT_DB,
+    Floats,
+    Levels,
+    hann,
+    is_padding,
+    power_spectra,
+)
+from songtree.audio.segmentation.settings import Rule, SegmentSettings
+from songtree.audio.source import Audio
+from songtree.errors import InputError
+from songtree.presets import Preset
+
+_FIELDS = (
+    "low_hz", "high_hz", "window_s", "min_length_s", "max_length_s", "min_gap_s", "background_s",
+    "dip_db",
+)  # fmt: skip
+# Butler's slices are 512 samples at 20 kHz, under 4 kHz. The thesis gives no cap or threshold.
+_START_SLICES, _END_SLICES = 4, 2
+_PRESETS: dict[Preset, tuple[float, ...]] = {
+    "humpback": (50, 4_000, 0.064, 0.2, 8, 0.1, 20, 15),
+    "beluga": (400, 16_000, 0.016, 0.1, 4, 0.06, 10, 20),
+    "orca": (400, 12_000, 0.024, 0.15, 5, 0.12, 10, 20),
+    "songbird": (500, 10_000, 0.008, 0.02, 2, 0.004, 5, 25),
+    "speech": (80, 8_000, 0.024, 0.08, 3, 0.12, 8, 25),
+    "butler-whale": (0, 4_000, 0.0256, 0.1024, 8, 0.0512, 20, 15),
+    "butler-speech": (0, 4_000, 0.0256, 0.1024, 2, 0.0512, 8, 25),
+}
+_PRESETS["adi-beluga"] = _PRESETS["beluga"]
+
+_EXCERPTS = 8
+_EXCERPT_SAMPLES = 2**20
+_MAX_BACKGROUND_FRAMES = 2**17
+_MIN_THRESHOLD_DB, _MAX_THRESHOLD_DB = 5.0, 20.0
+_THRESHOLD_SHARE = 0.2
+# Lower voices make longer units: about this many cycles, from whale moans to bat chirps.
+_UNIT_CYCLES = 300
+
+
+def resolve(audio: Audio, channel: int, settings: SegmentSettings) -> Rule:
+    """Fill in what the settings leave open. A preset's band stops at the Nyquist frequency."""
+    if not 0 <= channel < audio.channels:
+        raise InputError(f"There is no channel {channel + 1}: the recording has {audio.channels}.")
+    if settings.preset != "auto":
+        values = dict(zip(_FIELDS, _PRESETS[settings.preset], strict=True))
+        return _with_threshold(audio, channel, _rule(audio, values, settings), settings)
+
+    low_hz, high_hz, middle_hz = _active_band(audio, channel, settings)
+    length_s = _UNIT_CYCLES / middle_hz
+    # Trial runs ignore the user's other values, so that changing one does not move the rest.
+    for _ in range(3):
+        trial = _rule(audio, _scaled(low_hz, high_hz, length_s / 2), SegmentSettings())
+        found_s = _typical_length_s(audio, channel, trial)
+        is_settled = found_s is None or 0.5 < found_s / length_s < 2
+        length_s = found_s or length_s
+        if is_settled:
+            break
+    rule = _rule(audio, _scaled(low_hz, high_hz, length_s), settings)
+    return _with_threshold(audio, channel, rule, settings)
+
+
+def _scaled(low_hz: float, high_hz: float, length_s: float) -> dict[str, float]:
+    """The values that suit units of a typical length."""
+    length_s = min(max(length_s, 0.002), 20)
+    window_s = max(min(length_s / 10, 0.064), 16 / high_hz, 0.0002)
+    times_s = (
+        window_s,
+        length_s / 5,
+        length_s * 12,
+        length_s / 14,
+        min(length_s * 60, 20 + length_s * 10),
+    )
+    return dict(zip(_FIELDS, (low_hz, high_hz, *map(_two_figures, times_s), 20), strict=True))
+
+
+def _two_figures(value: float) -> float:
+    return float(f"{value:.2g}")
+
+
+def _rule(audio: Audio, preset: dict[str, float], settings: SegmentSettings) -> Rule:
+    """The preset under the user's values. Where the two clash, the preset gives way."""
+    nyquist_hz = audio.rate_hz / 2
+    given = settings.model_dump(include=set(_FIELDS), exclude_none=True)
+    values = {**preset, "high_hz": min(preset["high_hz"], nyquist_hz), **given}
+    _check_band(audio, settings)
+    if values["low_hz"] >= values["high_hz"]:
+        if "low_hz" in given:
+            values["high_hz"] = nyquist_hz
+        elif "high_hz" in given:
+            values["low_hz"] = 0
+        else:
+            raise InputError(
+                f"The {settings.preset} preset listens above {values['low_hz']:g} Hz, but this "
+                f"recording holds nothing above {nyquist_hz:g} Hz. Choose another preset."
+            )
+    if values["min_length_s"] > values["max_length_s"]:
+        if {"min_length_s", "max_length_s"} <= given.keys():
+            raise InputError("The shortest unit must not be longer than the longest unit.")
+        if "min_length_s" in given:
+            values["max_length_s"] = 4 * values["min_length_s"]
+        else:
+            values["min_length_s"] = values["max_length_s"] / 4
+    window_s = values["window_s"] = max(values["window_s"], MIN_WINDOW_SAMPLES / audio.rate_hz)
+    if "background_s" not in given:
+        values["background_s"] = min(max(values["background_s"], 2 * values["max_length_s"]), 600)
+    values["background_s"] = min(
+        values["background_s"], _MAX_BACKGROUND_FRAMES * window_s / HOPS_PER_WINDOW
+    )
+    method = settings.method or ("butler" if settings.preset.startswith("butler") else "adaptive")
+    if method == "butler":
+        values["min_length_s"] = given.get("min_length_s", _START_SLICES * window_s)
+        values["min_gap_s"] = given.get("min_gap_s", _END_SLICES * window_s)
+    return Rule(method=method, threshold_db=0, **values)
+
+
+def _check_band(audio: Audio, settings: SegmentSettings) -> None:
+    nyquist_hz = audio.rate_hz / 2
+    if (settings.high_hz or 0) > nyquist_hz or (settings.low_hz or 0) >= nyquist_hz:
+        raise InputError(
+            f"The band must lie below {nyquist_hz:g} Hz, which is the highest frequency that a "
+            f"recording sampled at {audio.rate_hz} Hz holds."
+        )
+    if (settings.low_hz or 0) >= (settings.high_hz or nyquist_hz):
+        raise InputError("The lowest frequency must be below the highest frequency.")
+
+
+def _excerpts(total: int, each: int) -> list[tuple[int, int]]:
+    """Evenly spread ranges, which cover all of a short recording."""
+    if total <= _EXCERPTS * each:
+        bounds = np.linspace(0, total, math.ceil(total / each) + 1).astype(int).tolist()
+        return list(zip(bounds, bounds[1:], strict=False))
+    middles = ((np.arange(_EXCERPTS) + 0.5) * total / _EXCERPTS).astype(int).tolist()
+    return [(middle - each // 2, middle - each // 2 + each) for middle in middles]
+
+
+def _sample(levels: Levels) -> list[Floats]:
+    each = max(round(levels.rule.background_s / levels.hop_s), 1)
+    return [levels.between(first, stop) for first, stop in _excerpts(levels.frames, each)]
+
+
+def _with_threshold(audio: Audio, channel: int, rule: Rule, settings: SegmentSettings) -> Rule:
+    threshold_db = settings.threshold_db
+    if threshold_db is None:
+        levels = Levels(audio, channel, rule)
+        threshold_db = _threshold_db(levels, np.concatenate(_sample(levels)))
+    elif rule.method == "adaptive" and threshold_db <= 0:
+        raise InputError("The threshold is a height above the background, so must be above 0 dB.")
+    return rule.model_copy(update={"threshold_db": threshold_db})
+
+
+def _threshold_db(levels: Levels, sample: Floats) -> float:
+    # Noise swings more widely in a band of few bins.
+    least_db = max(_MIN_THRESHOLD_DB, 10 * math.log10(1 + 9 / math.sqrt(levels.bins)))
+    if levels.is_butler:
+        sounding = sample > SILENT_DB
+        if is_padding(sounding, levels.rule.max_length_s / levels.hop_s):
+            sample = sample[sounding]
+        sample = np.maximum(sample, sample.max() - 80)
+        return round(max(_otsu(sample), float(np.quantile(sample, 0.1)) + least_db), 1)
+    sample = np.maximum(sample, 0)
+    # Echoes and distant singers lift the level between units above the noise floor.
+    middle_db = _otsu(sample)
+    quiet_db = float(np.median(sample[sample <= middle_db]))
+    loud_db = float(np.median(sample[sample >= middle_db]))
+    threshold_db = quiet_db + _THRESHOLD_SHARE * (loud_db - quiet_db)
+    return round(min(max(threshold_db, least_db), _MAX_THRESHOLD_DB), 1)
+
+
+def _otsu(values: Floats) -> float:
+    """The value that parts the rest into the two most distinct groups (Otsu 1979)."""
+    if len(values) < 2:
+        return float(values[0])
+    ordered = np.sort(values).astype(float)
+    below, sums = np.arange(1, len(ordered)), np.cumsum(ordered)
+    above = len(ordered) - below
+    spread = below * above * (sums[:-1] / below - (sums[-1] - sums[:-1]) / above) ** 2
+    return float(ordered[spread.argmax() :][:2].mean())
+
+
+def _typical_length_s(audio: Audio, channel: int, rule: Rule) -> float | None:
+    """The median length of the units in a sample, weighted so that clicks and scraps count little."""
+    levels = Levels(audio, channel, rule)
+    excerpts = _sample(levels)
+    sample = np.concatenate(excerpts)
+    # Measuring the loud cores, and bridging no gaps, keeps a phrase from passing for one unit.
+    threshold_db = max(_threshold_db(levels, sample), _otsu(np.maximum(sample, 0)))
+    finder = Finder(levels, rule.model_copy(update={"threshold_db": threshold_db, "min_gap_s": 0}))
+    lengths_s, weights = [], []
+    for excerpt in excerpts:
+        for onset_s, offset_s in finder.units(excerpt, 0):
+            lengths_s.append(offset_s - onset_s)
+            inside = excerpt[int(onset_s / levels.hop_s) : math.ceil(offset_s / levels.hop_s)]
+            weights.append(np.maximum(inside - threshold_db, 0).sum())
+    if not lengths_s:
+        return None
+    return float(np.quantile(lengths_s, 0.5, weights=weights, method="inverted_cdf"))
+
+
+def _active_band(
+    audio: Audio, channel: int, settings: SegmentSettings
+) -> tuple[float, float, float]:
+    """The ends and the middle of the band in which sounds come and go."""
+    _check_band(audio, settings)
+    window = 2 ** round(math.log2(5 * math.sqrt(audio.rate_hz)))
+    hertz = np.fft.rfftfreq(window, 1 / audio.rate_hz)
+    activity = np.zeros(len(hertz))
+    for first, stop in _excerpts(audio.frames, _EXCERPT_SAMPLES):
+        samples = audio.read(channel, first / audio.rate_hz, stop / audio.rate_hz)
+        if len(samples) < 4 * window:
+            continue
+        power = power_spectra(samples, hann(window), window // 2)
+        power = (power[:-2] + power[1:-1] + power[2:]) / 3
+        floor = np.maximum(np.quantile(power, 0.2, axis=0), float(power.max()) * 1e-7 + 1e-30)
+        activity += (np.maximum(10 * np.log10(power / floor + 1e-9) - 15, 0) ** 2).sum(axis=0)
+    low_hz, high_hz = settings.low_hz or 0, settings.high_hz or audio.rate_hz / 2
+    activity[(hertz < max(low_hz, hertz[2])) | (hertz > high_hz)] = 0
+    # Chance peaks of noise come to far less than this.
+    if activity.sum() < 100:
+        return low_hz, high_hz, math.sqrt(max(low_hz, high_hz / 100) * high_hz)
+    # Counting by hertz would favour high harmonics, and by octaves, low rumble.
+    weights = activity / np.sqrt(np.maximum(hertz, hertz[1]))
+    bottom_hz, middle_hz, top_hz = np.quantile(
+        hertz, [0.02, 0.5, 0.98], weights=weights, method="inverted_cdf"
+    ).tolist()
+    return (
+        max(_two_figures(bottom_hz / 2), low_hz),
+        min(_two_figures(top_hz * 1.5), high_hz),
+        middle_hz,
+    )
