@@ -1,0 +1,83 @@
+"""Array types, and the packed form in which units of different lengths travel together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Singles = NDArray[np.float32]
+Doubles = NDArray[np.float64]
+Indices = NDArray[np.int64]
+
+
+@dataclass(frozen=True, eq=False)
+class Sequences:
+    """The feature frames of many units end to end, as hmmlearn takes them."""
+
+    frames: Singles
+    """Shape (all frames, dimensions)."""
+    lengths: Indices
+    """The number of frames of each unit, at least 1."""
+
+    @classmethod
+    def of(cls, units: Sequence[ArrayLike]) -> "Sequences":
+        arrays = [np.asarray(unit, dtype=np.float32) for unit in units]
+        return cls(np.concatenate(arrays), np.array([len(unit) for unit in arrays], np.int64))
+
+    def __post_init__(self) -> None:
+        # The kernels check no bounds.
+        if self.frames.ndim != 2 or self.lengths.sum() != len(self.frames):
+            raise ValueError("The lengths must add up to the rows of a two-dimensional array.")
+        if (self.lengths < 1).any():
+            raise ValueError("Every unit needs at least one frame.")
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def __getitem__(self, unit: int) -> Singles:
+        start = self.starts[unit]
+        return self.frames[start : start + self.lengths[unit]]
+
+    @property
+    def dimensions(self) -> int:
+        return int(self.frames.shape[1])
+
+    @cached_property
+    def starts(self) -> Indices:
+        return np.cumsum(self.lengths) - self.lengths
+
+    @cached_property
+    def values(self) -> Singles:
+        """The frames as one flat read-only array, so that each kernel compiles for one type."""
+        values = np.ascontiguousarray(self.frames, dtype=np.float32).reshape(-1)
+        values.flags.writeable = False
+        return values
+
+    @cached_property
+    def variance(self) -> Doubles:
+        """Each dimension's variance over all frames, kept above zero: the scale of our priors."""
+        variance: Doubles = self.frames.var(axis=0, dtype=np.float64)
+        return np.maximum(variance, 1e-8 * variance.max() or 1.0)
+
+    def take(self, units: Indices) -> "Sequences":
+        lengths = self.lengths[units]
+        shifts = self.starts[units] - (np.cumsum(lengths) - lengths)
+        return Sequences(
+            self.frames[np.repeat(shifts, lengths) + np.arange(lengths.sum())], lengths
+        )
+
+
+def groups_of(labels: Indices) -> list[Indices]:
+    """The units of each label that occurs, in rising order of label."""
+    order = np.argsort(labels, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
+
+
+def labels_of(groups: Sequence[Indices]) -> Indices:
+    """The inverse of `groups_of`, for groups that hold each of the units 0 to n - 1 once."""
+    labels = np.empty(sum(len(group) for group in groups), np.int64)
+    for label, group in enumerate(groups):
+        labels[group] = label
+    return labels

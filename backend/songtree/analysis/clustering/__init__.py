@@ -1,0 +1,1 @@
+"""Butler's three ways of clustering with hidden Markov models (3.2)."""

@@ -1,0 +1,54 @@
+"""The units to be clustered, with the pairwise likelihoods that subsets of them can share."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from songtree.analysis.arrays import Indices, Sequences, Singles
+from songtree.analysis.distances import into_distances
+from songtree.analysis.hmm.scoring import score
+from songtree.analysis.hmm.training import Training, train
+from songtree.progress import Progress, silent
+
+
+def pair_scores(
+    sequences: Sequences, training: Training, seed: int, progress: Progress = silent
+) -> Singles:
+    """The log-likelihood of each unit (row) under a model trained on each one alone (column)."""
+    models = train(
+        sequences,
+        list(np.arange(len(sequences))[:, None]),
+        training,
+        seed=seed,
+        report=lambda done: progress("Modelling each unit", 0.1 * done),
+    ).models
+    return score(
+        models,
+        sequences,
+        report=lambda done: progress("Comparing every unit with every other", 0.1 + 0.9 * done),
+    )
+
+
+@dataclass(eq=False)
+class Corpus:
+    """Units, and how to model them.
+
+    A pair's score depends on those two units alone, so a subset may reuse `scores` and learn
+    nothing about the rest. Distances are standardised anew within each subset.
+    """
+
+    sequences: Sequences
+    training: Training
+    scores: Singles | None = None
+
+    def __len__(self) -> int:
+        return len(self.sequences)
+
+    def take(self, units: Indices) -> "Corpus":
+        scores = None if self.scores is None else self.scores[units[:, None], units]
+        return Corpus(self.sequences.take(units), self.training, scores)
+
+    def distances(self, seed: int, progress: Progress = silent) -> Singles:
+        if self.scores is not None:
+            return into_distances(self.scores.copy())
+        return into_distances(pair_scores(self.sequences, self.training, seed, progress))

@@ -1,0 +1,113 @@
+"""The distance between units (Butler 3.2.2), and what can be read from a matrix of them.
+
+The matrix is the largest thing in memory, so everything here works through it in strips.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from songtree.analysis.arrays import Doubles, Indices, Singles
+
+_STRIP = 256
+_LANDMARKS = 400
+
+
+def _strips(count: int) -> Iterator[slice]:
+    return (slice(low, min(low + _STRIP, count)) for low in range(0, count, _STRIP))
+
+
+def standardised(scores: Singles) -> Singles:
+    """Negative log-likelihoods with zero mean and unit variance for each unit over all models."""
+    spread = scores.std(axis=1, keepdims=True)
+    return np.asarray((scores.mean(axis=1, keepdims=True) - scores) / np.where(spread, spread, 1))
+
+
+def into_distances(scores: Singles) -> Singles:
+    """Turn `scores[unit, model]` of single-unit models into distances, in place.
+
+    They are standardised and made symmetric as in Butler, then shifted so that none is negative,
+    which changes no tree.
+    """
+    for strip in _strips(len(scores)):
+        scores[strip] = standardised(scores[strip])
+    for strip in _strips(len(scores)):
+        mean = (scores[strip, strip.start :] + scores[strip.start :, strip].T) / 2
+        scores[strip, strip.start :], scores[strip.start :, strip] = mean, mean.T
+    np.fill_diagonal(scores, scores.max())
+    scores -= scores.min()
+    np.fill_diagonal(scores, 0)
+    return scores
+
+
+def condensed(distances: Singles, units: Indices | None = None) -> Doubles:
+    """The upper triangle in SciPy's order, of all the units or of some."""
+    count = len(distances if units is None else units)
+    triangle, at = np.empty(count * (count - 1) // 2), 0
+    for row in range(count - 1):
+        rest = (
+            distances[row, row + 1 :] if units is None else distances[units[row], units[row + 1 :]]
+        )
+        triangle[at : at + len(rest)] = rest
+        at += len(rest)
+    return triangle
+
+
+def sums_by_group(distances: Singles, groups: Sequence[Indices]) -> Doubles:
+    """Each unit's summed distance to the members of each group, shape (units, groups)."""
+    sums = np.zeros((len(groups), len(distances)))
+    for total, group in zip(sums, groups, strict=True):
+        for strip in _strips(len(group)):
+            total += distances[group[strip]].sum(axis=0, dtype=np.float64)
+    return sums.T
+
+
+def between_groups(distances: Singles, groups: Sequence[Indices]) -> Doubles:
+    """The mean distance between the members of each two groups."""
+    sums = sums_by_group(distances, groups)
+    return np.array([sums[group].mean(axis=0) for group in groups]) / [len(g) for g in groups]
+
+
+def nearest_neighbours(distances: Singles, count: int) -> Indices:
+    """Each unit's nearest others, nearest first."""
+    count = min(count, len(distances) - 1)
+    found = np.empty((len(distances), count), np.int64)
+    for strip in _strips(len(distances)):
+        rows = np.array(distances[strip])
+        np.fill_diagonal(rows[:, strip], np.inf)
+        nearest = np.argpartition(rows, count - 1, axis=1)[:, :count]
+        order = np.take_along_axis(rows, nearest, axis=1).argsort(axis=1, kind="stable")
+        found[strip] = np.take_along_axis(nearest, order, axis=1)
+    return found
+
+
+def exemplars(distances: Singles, linkage: Doubles) -> Indices:
+    """For every node, the leaf with the least summed distance to the node's other leaves."""
+    count = len(distances)
+    members = {leaf: np.array([leaf]) for leaf in range(count)}
+    sums, best = np.zeros(count), np.arange(2 * count - 1)
+    for node, children in enumerate(linkage[:, :2].astype(np.int64).tolist(), start=count):
+        few, many = sorted((members.pop(child) for child in children), key=len)
+        for strip in _strips(len(few)):
+            block = distances[few[strip, None], many]
+            sums[few[strip]] += block.sum(axis=1, dtype=np.float64)
+            sums[many] += block.sum(axis=0, dtype=np.float64)
+        members[node] = np.concatenate([few, many])
+        best[node] = members[node][sums[members[node]].argmin()]
+    return best
+
+
+def plane_map(distances: Singles) -> Doubles:
+    """Two coordinates for each unit, by classical scaling on evenly spread landmarks.
+
+    Our distances are log-likelihoods, so they enter as squared lengths.
+    """
+    count = len(distances)
+    landmarks = np.linspace(0, count - 1, min(count, _LANDMARKS)).astype(np.int64)
+    squares = distances[landmarks].astype(np.float64)
+    squares -= squares[:, landmarks].mean(axis=1, keepdims=True)
+    squares -= squares.mean(axis=0)
+    variances, axes = np.linalg.eigh(-squares[:, landmarks] / 2)
+    variances, axes = variances[:-3:-1], axes[:, :-3:-1]
+    axes = axes * np.sign(axes[np.abs(axes).argmax(axis=0), [0, 1]])
+    return np.asarray(-squares.T @ axes / (2 * np.sqrt(np.maximum(variances, 1e-9))))

@@ -1,0 +1,88 @@
+"""Band spectrograms that mean the same at any sample rate, and the removal of steady noise."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft
+
+from songtree.analysis.arrays import Doubles, Singles
+
+_SAMPLES_AT_ONCE = 2**20
+_NOISE_PERCENTILE = 30
+_NOISE_MARGIN_DB = 3
+_RANGE_DB = 80
+
+
+class Spectrometer:
+    """Measures power per hertz in bands, for one sample rate.
+
+    `filters` turns the frequencies of the FFT's bins into weights of shape (bins, bands).
+    """
+
+    def __init__(
+        self,
+        rate_hz: int,
+        window_s: float,
+        hop_s: float,
+        filters: Callable[[Doubles], Singles],
+        taper: Callable[[int], Doubles] = np.hanning,
+    ) -> None:
+        self.window = max(round(window_s * rate_hz), 4)
+        self._rate_hz, self._hop, self._taper = rate_hz, hop_s * rate_hz, taper
+        self._size = 2 * fft.next_fast_len((self.window + 1) // 2, real=True)
+        weights = filters(np.asarray(fft.rfftfreq(self._size, 1 / rate_hz), np.float64))
+        self._weights = weights[: np.flatnonzero(weights.any(axis=1))[-1] + 1]
+        self._full_taper = self._scaled_taper(self.window)
+
+    def _scaled_taper(self, length: int) -> Singles:
+        taper = self._taper(length + 2)[1:-1]
+        return np.asarray(taper / np.sqrt(self._rate_hz * (taper**2).sum()), np.float32)
+
+    def power(self, samples: Singles) -> Singles:
+        """Shape (frames, bands). A sound shorter than the window gives one frame."""
+        length = min(self.window, len(samples))
+        count = int((len(samples) - length) / self._hop + 1e-6) + 1
+        starts = np.round(np.arange(count) * self._hop).astype(np.int64)
+        windows = sliding_window_view(samples, length)
+        step = max(_SAMPLES_AT_ONCE // self._size, 1)
+        parts = [self._measure(windows[starts[at : at + step]]) for at in range(0, count, step)]
+        return np.concatenate(parts)
+
+    def sampled_power(self, samples: Singles, most: int) -> Singles:
+        """The power of up to `most` evenly spread windows, leaving out digital silence."""
+        if len(samples) < self.window:
+            return np.zeros((0, self._weights.shape[1]), np.float32)
+        count = min(most, 2 * len(samples) // self.window, 4 * _SAMPLES_AT_ONCE // self._size + 1)
+        starts = np.linspace(0, len(samples) - self.window, count).astype(np.int64)
+        windows = sliding_window_view(samples, self.window)[starts]
+        sounding = (np.ptp(windows, axis=1) > 0) & np.isfinite(windows).all(axis=1)
+        return self._measure(windows[sounding])
+
+    def _measure(self, windows: Singles) -> Singles:
+        length = windows.shape[1]
+        taper = self._full_taper if length == self.window else self._scaled_taper(length)
+        # A recorder's constant offset would otherwise leak into the lowest bands.
+        centred = windows - windows.mean(axis=1, keepdims=True)
+        spectrum = fft.rfft(centred * taper, self._size)[:, : len(self._weights)]
+        return np.asarray((spectrum.real**2 + spectrum.imag**2) @ self._weights, np.float32)
+
+
+def decibels(power: Singles) -> Singles:
+    """Held within a fixed range under the loudest value, so that silence stays finite."""
+    least = max(float(power.max()) * 10 ** (-_RANGE_DB / 10), 1e-37)
+    return np.asarray(10 * np.log10(np.maximum(power, least)), np.float32)
+
+
+def noise_floor(power: Singles) -> Singles:
+    """The steady background of each band, from frames spread over a recording."""
+    if not len(power):
+        return np.zeros(power.shape[1], np.float32)
+    return np.asarray(np.percentile(power, _NOISE_PERCENTILE, axis=0), np.float32)
+
+
+def above_noise(power: Singles, floor: Singles) -> Singles:
+    """Decibels over the background as a share of the unit's peak, whatever the gain."""
+    threshold = np.maximum(floor * 10 ** (_NOISE_MARGIN_DB / 10), power.max() * 1e-6)
+    levels = np.log10(np.maximum(power / threshold, 1))
+    return np.asarray(levels / (levels.max() or 1), np.float32)

@@ -1,0 +1,69 @@
+"""The curves from which a number of types is read, drawn the same way wherever they appear."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from songtree.analysis.arrays import Doubles
+from songtree.analysis.selection import knee, least_dissimilar, peak
+from songtree.pipeline.findings import Chart, Mark, Series
+
+
+def plain(values: Iterable[float]) -> list[float | None]:
+    """As JSON can hold them."""
+    return [float(value) if np.isfinite(value) else None for value in values]
+
+
+def line(name: str, x: Sequence[float], y: Iterable[float]) -> Series:
+    return Series(name=name, x=list(x), y=plain(y))
+
+
+def mean_line(name: str, x: Sequence[float], samples: Doubles) -> Series:
+    """The mean of each column, with bars of one standard deviation."""
+    mean, spread = np.nanmean(samples, axis=0), np.nanstd(samples, axis=0)
+    return Series(
+        name=name,
+        x=list(x),
+        y=plain(mean),
+        low=plain(np.maximum(mean - spread, 0)),
+        high=plain(mean + spread),
+    )
+
+
+def over_k(title: str, y_title: str, series: list[Series], marks: list[Mark]) -> Chart:
+    return Chart(
+        kind="lines",
+        title=title,
+        x_title="Number of types",
+        y_title=y_title,
+        series=series,
+        marks=marks,
+        x_is_k=True,
+    )
+
+
+def silhouette_chart(ks: Sequence[int], means: Doubles, chosen: int) -> Chart:
+    return over_k(
+        "How far the types stand apart",
+        "Silhouette (higher is better)",
+        [line("Silhouette", ks, means)],
+        [Mark(name="Chosen", x=chosen)],
+    )
+
+
+def bic_chart(ks: Sequence[int], scores: Doubles) -> Chart:
+    return over_k(
+        "Fit against complexity",
+        "BIC (higher is better)",
+        [line("BIC", ks, scores)],
+        [Mark(name="Peak", x=peak(ks, scores)), Mark(name="Knee", x=knee(ks, scores))],
+    )
+
+
+def dissimilarity_chart(ks: Sequence[int], dissimilarities: Doubles) -> Chart:
+    return over_k(
+        "Disagreement between two halves of the units",
+        "Dissimilarity (lower is better; 1 is chance)",
+        [mean_line("Mean ± sd", ks, dissimilarities)],
+        [Mark(name="Least", x=least_dissimilar(ks, dissimilarities))],
+    )

@@ -1,0 +1,31 @@
+"""A recipe, in the terms of the analysis package."""
+
+from songtree.analysis.arrays import Sequences
+from songtree.analysis.clustering.corpus import Corpus
+from songtree.analysis.clustering.methods import Clusterer
+from songtree.analysis.hmm.training import Training
+from songtree.pipeline.settings import Method, Recipe
+
+_MOVES_PER_PRIOR_FRAME = 0.02
+
+
+def corpus_of(features: Sequences, recipe: Recipe) -> Corpus:
+    training = Training(
+        features.variance,
+        recipe.states,
+        recipe.topology,
+        prior_frames=recipe.prior_frames,
+        prior_moves=max(_MOVES_PER_PRIOR_FRAME * recipe.prior_frames, Training.prior_moves),
+    )
+    return Corpus(features, training)
+
+
+def clusterer_of(recipe: Recipe, method: Method | None = None) -> Clusterer:
+    return Clusterer(
+        method or recipe.method,
+        linkage=recipe.linkage,
+        reestimate_at=recipe.reestimate_at,
+        restarts=recipe.restarts,
+        viterbi=recipe.reassignment == "viterbi",
+        split_per_frame=recipe.split_rule == "per-frame",
+    )

@@ -1,0 +1,131 @@
+"""The presets, and how they and a user's overrides become one recipe."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from songtree.audio.source import Span
+from songtree.errors import InputError
+from songtree.pipeline.settings import ClusterSettings, Recipe
+from songtree.presets import Preset
+
+_OURS = Recipe(
+    preset="auto",
+    method="agglomerative",
+    seed=0,
+    k_rule="silhouette",
+    features="mel",
+    dimensions=12,
+    deltas=1,
+    normalisation="none",
+    remove_noise=True,
+    low_hz=0,
+    high_hz=1_000_000,
+    window_s=0.032,
+    hop_s=0.016,
+    hearing_low_hz=20,
+    hearing_high_hz=20_000,
+    states=5,
+    topology="ergodic",
+    prior_frames=5,
+    linkage="ward",
+    reestimate_at=0,
+    restarts=4,
+    reassignment="forward",
+    split_rule="per-frame",
+)
+_BUTLER = _OURS.but(
+    k_rule="bic",
+    remove_noise=False,
+    high_hz=4000,
+    window_s=0.0256,
+    hop_s=0.0256,
+    states=5,
+    topology="ergodic",
+    prior_frames=0,
+    linkage="average",
+    restarts=1,
+    split_rule="per-unit",
+)
+_BELUGA_HEARING = {"hearing_low_hz": 100, "hearing_high_hz": 150_000}
+
+PRESETS: dict[Preset, Recipe] = {
+    "auto": _OURS,
+    "humpback": _OURS.but(low_hz=50, high_hz=4000, window_s=0.064, hop_s=0.032),
+    "beluga": _OURS.but(low_hz=300, high_hz=20_000, window_s=0.02, hop_s=0.01, **_BELUGA_HEARING),
+    "orca": _OURS.but(low_hz=300, high_hz=10_000, window_s=0.04, hop_s=0.02),
+    "songbird": _OURS.but(low_hz=500, high_hz=10_000, window_s=0.008, hop_s=0.003),
+    "speech": _OURS.but(low_hz=80, high_hz=4000, window_s=0.025, hop_s=0.01),
+    "butler-whale": _BUTLER.but(features="ica", dimensions=12, deltas=0),
+    "butler-speech": _BUTLER.but(features="cepstra", dimensions=10, deltas=1),
+    "adi-beluga": _BUTLER.but(
+        method="k-models",
+        k_rule="dissimilarity",
+        features="greenwood",
+        dimensions=12,
+        deltas=2,
+        low_hz=100,
+        high_hz=150_000,
+        window_s=0.003,
+        hop_s=0.0015,
+        states=15,
+        topology="left-to-right",
+        reassignment="viterbi",
+        **_BELUGA_HEARING,
+    ),
+}
+
+_FRAMES_PER_UNIT = 40
+
+
+def draft_recipe(spans: Sequence[Span], settings: ClusterSettings) -> Recipe:
+    """The recipe as far as it can be known without reading audio: `auto` has its band still open."""
+    preset = PRESETS[settings.preset]
+    slowest = min(spans, key=lambda span: span.audio.rate_hz).audio
+    nyquist_hz = slowest.rate_hz / 2
+    if settings.preset == "auto":
+        typical_s = float(np.median([span.offset_s - span.onset_s for span in spans]))
+        hop_s = rounded(min(max(typical_s / _FRAMES_PER_UNIT, 16 / slowest.rate_hz, 1e-4), 0.5))
+        preset = preset.but(hop_s=hop_s, window_s=min(max(2 * hop_s, 128 / slowest.rate_hz), 10))
+    chosen = settings.model_dump(exclude={"k"}, exclude_none=True)
+    if settings.window_s is not None:
+        chosen.setdefault("hop_s", max(settings.window_s * preset.hop_s / preset.window_s, 1e-5))
+    chosen.setdefault("high_hz", max(min(preset.high_hz, nyquist_hz), 1))
+    recipe = preset.but(**chosen)
+
+    if recipe.high_hz > nyquist_hz or recipe.low_hz >= nyquist_hz:
+        raise InputError(
+            f"The band reaches {max(recipe.high_hz, recipe.low_hz):g} Hz, but a recording sampled "
+            f"at {slowest.rate_hz} Hz holds nothing above {nyquist_hz:g} Hz. Choose a lower band."
+        )
+    if recipe.low_hz >= recipe.high_hz:
+        raise InputError(
+            f"The lowest frequency ({recipe.low_hz:g} Hz) must lie below the highest "
+            f"({recipe.high_hz:g} Hz)."
+        )
+    if recipe.window_s * slowest.rate_hz < 4 or recipe.hop_s * slowest.rate_hz < 1:
+        raise InputError(
+            f"A window of {recipe.window_s:g} s with a step of {recipe.hop_s:g} s is too short for "
+            f"a recording sampled at {slowest.rate_hz} Hz. Choose longer ones."
+        )
+    check_features(recipe)
+    return recipe
+
+
+def check_features(recipe: Recipe) -> None:
+    if recipe.hearing_low_hz >= recipe.hearing_high_hz:
+        raise InputError(
+            f"The lowest frequency heard ({recipe.hearing_low_hz:g} Hz) must lie below the highest "
+            f"({recipe.hearing_high_hz:g} Hz)."
+        )
+    most = recipe.bands - (recipe.features in ("mfcc", "greenwood"))
+    if recipe.dimensions > most:
+        raise InputError(
+            f"The {recipe.features} features have at most {most} numbers per moment, "
+            f"not {recipe.dimensions}."
+        )
+
+
+def rounded(value: float) -> float:
+    """To two digits, as a person would write a setting."""
+    return float(f"{value:.2g}")

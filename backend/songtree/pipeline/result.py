@@ -1,0 +1,82 @@
+"""A finished clustering, in memory and on disk. Reading one needs NumPy and pydantic alone."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+
+from songtree.analysis import tree
+from songtree.analysis.arrays import Doubles, Indices, Sequences, Singles
+from songtree.analysis.features.projections import Projection
+from songtree.pipeline.findings import Chart
+from songtree.pipeline.settings import Recipe
+
+_SMALL_ARRAYS = "kept", "linkage", "exemplars", "neighbours", "map"
+
+
+class _Record(BaseModel):
+    recipe: Recipe
+    left_out: dict[int, str]
+    min_k: int
+    max_k: int
+    k: int
+    height_meaning: str
+    evidence: Chart | None
+
+
+@dataclass(frozen=True, eq=False)
+class Clustering:
+    """The n units that could be used are the leaves 0 to n - 1 of a tree."""
+
+    recipe: Recipe
+    kept: Indices
+    """Each leaf's position among the spans that were given."""
+    left_out: dict[int, str]
+    """For the position of each other span, why it was not used."""
+    linkage: Doubles
+    """A monotone SciPy linkage, whatever the method."""
+    min_k: int
+    max_k: int
+    """Cuts from `min_k` to `max_k` are the method's own. The rest only arrange the leaves."""
+    k: int
+    height_meaning: str
+    exemplars: Indices
+    """The most typical leaf of each of the 2n - 1 nodes."""
+    neighbours: Indices
+    """Each leaf's nearest leaves, nearest first; at most ten."""
+    map: Doubles
+    """Two coordinates for each leaf."""
+    distances: Singles
+    features: Sequences
+    transform: Projection
+    evidence: Chart | None
+    """The curve from which `k` was chosen, if it was."""
+
+    def labels(self, k: int | None = None) -> Indices:
+        """Each leaf's cluster, numbered from 0 at the left of the tree."""
+        return tree.cut_labels(self.linkage, self.k if k is None else k)
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        record = _Record(**{name: getattr(self, name) for name in _Record.model_fields})
+        (folder / "clustering.json").write_text(record.model_dump_json(), encoding="utf-8")
+        small: dict[str, Any] = {name: getattr(self, name) for name in _SMALL_ARRAYS}
+        small |= vars(self.transform)
+        np.savez(folder / "clustering.npz", lengths=self.features.lengths, **small)
+        np.save(folder / "distances.npy", self.distances)
+        np.save(folder / "frames.npy", self.features.frames)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Clustering":
+        """The distances and the frames stay on disk, mapped, for as long as the result lives."""
+        record = _Record.model_validate_json((folder / "clustering.json").read_bytes())
+        with np.load(folder / "clustering.npz") as small:
+            return cls(
+                **dict(record),
+                **{name: small[name] for name in _SMALL_ARRAYS},
+                distances=np.load(folder / "distances.npy", mmap_mode="r"),
+                features=Sequences(np.load(folder / "frames.npy", mmap_mode="r"), small["lengths"]),
+                transform=Projection(small["centre"], small["basis"]),
+            )

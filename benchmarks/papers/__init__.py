@@ -1,0 +1,1 @@
+"""The experiments of Butler 2003 and Adi et al. 2008, on synthetic and on public data."""
