@@ -43,7 +43,7 @@ def read_table(path: Path, name: str, reading: Reading | None = None) -> Annotat
     if asked.time_unit is None and (doubt := _doubt_about_seconds(understood, rows)):
         raise unclear(f"{name}: {doubt}")
     if asked.label_columns is None and rows:
-        understood.label_columns = _drop_blank_labels(rows, usual)
+        understood.label_columns = _drop_blank_labels(rows, usual, understood)
     is_raven = columns.key(understood.onset_column or "").startswith("begintime")
     if asked.times_from is None and not (is_raven and _may_run_on(understood, rows)):
         understood.times_from = "recording"
@@ -158,13 +158,14 @@ def _doubt_about_seconds(understood: Reading, rows: list[Row]) -> str | None:
     )
 
 
-def _drop_blank_labels(rows: list[Row], label_columns: list[str]) -> list[str]:
+def _drop_blank_labels(rows: list[Row], label_columns: list[str], reading: Reading) -> list[str]:
     shared = {id(row.labels): row.labels for row in rows}
-    # R writes NA throughout a column that was empty.
+    # R writes NA throughout a column that was empty; in our files and Raven's, NA is a label.
+    blank = ("",) if reading.onset_column in ("onset_s", "Begin Time (s)") else ("", "NA")
     kept = [
         column
         for column in label_columns
-        if any(labels[column] not in ("", "NA") for labels in shared.values())
+        if any(labels[column] not in blank for labels in shared.values())
     ]
     if kept != label_columns:
         slim = {key: {column: labels[column] for column in kept} for key, labels in shared.items()}

@@ -274,7 +274,10 @@ def workbook_sheet(
         ]
         if wanted and wanted not in titles:
             raise InputError(f"{name} has no sheet “{wanted}”. It has: {', '.join(titles)}.")
-        filled = [book.get_sheet_by_name(title) for title in ([wanted] if wanted else titles)]
+        filled = [
+            book.get_sheet_by_name(title, load_merged_cells=False)
+            for title in ([wanted] if wanted else titles)
+        ]
     except (zipfile.BadZipFile, python_calamine.CalamineError, RuntimeError, OSError) as error:
         raise InputError(
             f"{name} is not an .xlsx workbook, or it is damaged. If it is a zip file, unpack it."

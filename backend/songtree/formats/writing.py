@@ -50,7 +50,7 @@ def write_units(
     for unit in units:
         by_file.setdefault(unit.file, []).append(unit)
     by_file = by_file or {"": []}
-    stems = _stems(by_file)
+    stems = _stems([*by_file, *(durations_s or {})])
     members = [
         (stems[file], suffix, lines)
         for file, group in by_file.items()
@@ -105,21 +105,17 @@ def _stems(files: Iterable[str]) -> dict[str, str]:
     """Each recording's path in a zip, by which its table finds it again on import."""
     paths = {file: PurePosixPath(file.replace("\\", "/").lstrip("/") or "units") for file in files}
     twins = Counter(str(path.parent / path.stem).casefold() for path in paths.values())
-    folders: dict[str, dict[str, str]] = {}
-    for file, path in paths.items():
-        folder = "".join(f"{safe_name(part)}/" for part in path.parent.parts)
-        is_twin = twins[str(path.parent / path.stem).casefold()] > 1
-        folders.setdefault(folder, {})[file] = path.name if is_twin else path.stem
     stems: dict[str, str] = {}
     taken: Counter[str] = Counter()
-    for folder, names in folders.items():
-        for file, name in names.items():
-            stem = wanted = folder + safe_name(name)
-            while taken[stem.casefold()]:
-                taken[wanted.casefold()] += 1
-                stem = f"{wanted} ({taken[wanted.casefold()]})"
-            taken[stem.casefold()] += 1
-            stems[file] = stem
+    for file, path in paths.items():
+        is_twin = twins[str(path.parent / path.stem).casefold()] > 1
+        parts = [*path.parent.parts, path.name if is_twin else path.stem]
+        stem = wanted = "/".join(map(safe_name, parts))
+        while taken[stem.casefold()]:
+            taken[wanted.casefold()] += 1
+            stem = f"{wanted} ({taken[wanted.casefold()]})"
+        taken[stem.casefold()] += 1
+        stems[file] = stem
     return stems
 
 

@@ -28,6 +28,7 @@ _MAX_BANDS, _MIN_BAND_BINS = 32, 3
 # Keeps bands that hold only rounding error, as above an MP3's cut-off, from counting as loud.
 _DYNAMIC_RANGE = 1e-8
 _FFT_VALUES = 2**20
+_LONGEST_GATED_S = 10
 
 
 def power_spectra(samples: Floats, taper: Floats, hop: int) -> Floats:
@@ -52,13 +53,15 @@ def runs(mask: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     return edges[::2], edges[1::2]
 
 
-def is_padding(sounding: NDArray[np.bool_], longest_unit: float) -> bool:
+def is_padding(sounding: NDArray[np.bool_], step_s: float, rule: Rule) -> bool:
     """Whether digital silence is a dropout in a noisy recording, and not its background.
 
     It is the background where it parts stretches of sound that are each short enough for a unit.
     """
     starts, stops = runs(sounding)
-    return bool(len(starts) and (stops - starts).max() > longest_unit)
+    return bool(
+        len(starts) and (stops - starts).max() * step_s > min(rule.max_length_s, _LONGEST_GATED_S)
+    )
 
 
 class Levels:
@@ -92,7 +95,7 @@ class Levels:
     def between(self, first: int, stop: int) -> Floats:
         """The levels of the frames from `first` up to `stop`, in dB."""
         tiles = range(first // self._tile_frames, math.ceil(stop / self._tile_frames))
-        levels = np.concatenate([np.empty(0, np.float32), *map(self._level, tiles)])
+        levels: Floats = np.concatenate([np.empty(0, np.float32), *map(self._level, tiles)])
         return levels[first % self._tile_frames :][: stop - first]
 
     def _band_edges(self) -> NDArray[np.intp]:
@@ -136,15 +139,15 @@ class Levels:
         """The mean power of the noise in each band, over one span of background."""
         tiles = range(first_tile, min(first_tile + _SIDE_TILES, self._tiles))
         cells = np.concatenate([self._power(tile)[1] for tile in tiles])
-        sounding = cells.any(axis=1)
-        if is_padding(sounding, self.rule.max_length_s / self.hop_s / _CELL_FRAMES):
+        sounding = cells.sum(axis=1) > 0
+        if is_padding(sounding, self.hop_s * _CELL_FRAMES, self.rule):
             cells = cells[sounding]
         # A cell of noise is gamma distributed with about this shape, so its low quantile lies
         # a known share below its mean (the Wilson-Hilferty approximation).
         shape = 4.4 * (np.diff(self._edges) + 1) / 2
         share = (1 - 1 / (9 * shape) + _FLOOR_Z / (3 * np.sqrt(shape))) ** 3
         floor: NDArray[np.float64] = np.quantile(cells, _FLOOR_QUANTILE, axis=0) / share
-        return np.maximum(floor, cells.max() * _DYNAMIC_RANGE)
+        return floor.clip(min=cells.max() * _DYNAMIC_RANGE)
 
     def _tile_level(self, tile: int) -> Floats:
         power, cells = self._power(tile)

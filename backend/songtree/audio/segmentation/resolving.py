@@ -1,5 +1,6 @@
 """Settling a rule for one recording, from its preset and a fixed sample of its sound."""
 
+import itertools
 import math
 
 import numpy as np
@@ -41,9 +42,10 @@ _EXCERPTS = 8
 _EXCERPT_SAMPLES = 2**20
 _MAX_BACKGROUND_FRAMES = 2**17
 _MIN_THRESHOLD_DB, _MAX_THRESHOLD_DB = 5.0, 20.0
-_THRESHOLD_SHARE = 0.2
+_THRESHOLD_SHARE = 0.23
 # Lower voices make longer units: about this many cycles, from whale moans to bat chirps.
 _UNIT_CYCLES = 300
+_SHORTEST_SCALE_S = 0.002
 
 
 def resolve(audio: Audio, channel: int, settings: SegmentSettings) -> Rule:
@@ -55,29 +57,49 @@ def resolve(audio: Audio, channel: int, settings: SegmentSettings) -> Rule:
         return _with_threshold(audio, channel, _rule(audio, values, settings), settings)
 
     low_hz, high_hz, middle_hz = _active_band(audio, channel, settings)
-    length_s = _UNIT_CYCLES / middle_hz
-    # Trial runs ignore the user's other values, so that changing one does not move the rest.
-    for _ in range(3):
-        trial = _rule(audio, _scaled(low_hz, high_hz, length_s / 2), SegmentSettings())
-        found_s = _typical_length_s(audio, channel, trial)
-        is_settled = found_s is None or 0.5 < found_s / length_s < 2
-        length_s = found_s or length_s
-        if is_settled:
-            break
+    length_s = _unit_length_s(audio, channel, low_hz, high_hz, _UNIT_CYCLES / middle_hz)
     rule = _rule(audio, _scaled(low_hz, high_hz, length_s), settings)
     return _with_threshold(audio, channel, rule, settings)
 
 
+def _unit_length_s(
+    audio: Audio, channel: int, low_hz: float, high_hz: float, guess_s: float
+) -> float:
+    """Segment a sample at a ladder of time scales, and take the length that is most believable.
+
+    Too fine a scale breaks units into scraps and too coarse a one joins them into phrases. In
+    between, the length found is near the scale, and hardly changes with it.
+    """
+    found_s: dict[int, float] = {}
+    for rung in range(-2, 6):
+        scale_s = min(guess_s, 2) * 2**rung
+        if scale_s < _SHORTEST_SCALE_S:
+            continue
+        # The user's other values play no part, so that changing one does not move the rest.
+        trial = _rule(audio, _scaled(low_hz, high_hz, scale_s), SegmentSettings())
+        if length_s := _typical_length_s(audio, channel, trial):
+            found_s[rung] = length_s
+        if rung > 0 and scale_s > 0.5 and found_s and (length_s or 0) < scale_s / 2:
+            break
+
+    def doubt(rung: int) -> float:
+        change = math.log2(found_s.get(rung + 1, 2 * found_s[rung]) / found_s[rung])
+        misfit = math.log2(found_s[rung] / min(guess_s, 2)) - rung
+        return abs(change) + abs(misfit) / 2 + abs(rung) / 8
+
+    return found_s[min(found_s, key=doubt)] if found_s else guess_s
+
+
 def _scaled(low_hz: float, high_hz: float, length_s: float) -> dict[str, float]:
     """The values that suit units of a typical length."""
-    length_s = min(max(length_s, 0.002), 20)
-    window_s = max(min(length_s / 10, 0.064), 16 / high_hz, 0.0002)
+    length_s = min(max(length_s, _SHORTEST_SCALE_S), 20)
+    window_s = max(min(length_s / 12, 0.064), 16 / high_hz, 0.0002)
     times_s = (
         window_s,
-        length_s / 5,
-        length_s * 12,
-        length_s / 14,
-        min(length_s * 60, 20 + length_s * 10),
+        length_s / 4,
+        length_s * 10,
+        max(length_s / 16, (length_s - 0.1) / 7),
+        min(length_s * 60, 20),
     )
     return dict(zip(_FIELDS, (low_hz, high_hz, *map(_two_figures, times_s), 20), strict=True))
 
@@ -137,7 +159,7 @@ def _excerpts(total: int, each: int) -> list[tuple[int, int]]:
     """Evenly spread ranges, which cover all of a short recording."""
     if total <= _EXCERPTS * each:
         bounds = np.linspace(0, total, math.ceil(total / each) + 1).astype(int).tolist()
-        return list(zip(bounds, bounds[1:], strict=False))
+        return list(itertools.pairwise(bounds))
     middles = ((np.arange(_EXCERPTS) + 0.5) * total / _EXCERPTS).astype(int).tolist()
     return [(middle - each // 2, middle - each // 2 + each) for middle in middles]
 
@@ -162,14 +184,14 @@ def _threshold_db(levels: Levels, sample: Floats) -> float:
     least_db = max(_MIN_THRESHOLD_DB, 10 * math.log10(1 + 9 / math.sqrt(levels.bins)))
     if levels.is_butler:
         sounding = sample > SILENT_DB
-        if is_padding(sounding, levels.rule.max_length_s / levels.hop_s):
+        if is_padding(sounding, levels.hop_s, levels.rule):
             sample = sample[sounding]
         sample = np.maximum(sample, sample.max() - 80)
         return round(max(_otsu(sample), float(np.quantile(sample, 0.1)) + least_db), 1)
     sample = np.maximum(sample, 0)
     # Echoes and distant singers lift the level between units above the noise floor.
     middle_db = _otsu(sample)
-    quiet_db = float(np.median(sample[sample <= middle_db]))
+    quiet_db = float(np.quantile(sample[sample <= middle_db], 0.25))
     loud_db = float(np.median(sample[sample >= middle_db]))
     threshold_db = quiet_db + _THRESHOLD_SHARE * (loud_db - quiet_db)
     return round(min(max(threshold_db, least_db), _MAX_THRESHOLD_DB), 1)
@@ -187,7 +209,7 @@ def _otsu(values: Floats) -> float:
 
 
 def _typical_length_s(audio: Audio, channel: int, rule: Rule) -> float | None:
-    """The median length of the units in a sample, weighted so that clicks and scraps count little."""
+    """The median length of the units in a sample, weighted so that scraps count little."""
     levels = Levels(audio, channel, rule)
     excerpts = _sample(levels)
     sample = np.concatenate(excerpts)
@@ -217,8 +239,8 @@ def _active_band(
         samples = audio.read(channel, first / audio.rate_hz, stop / audio.rate_hz)
         if len(samples) < 4 * window:
             continue
-        power = power_spectra(samples, hann(window), window // 2)
-        power = (power[:-2] + power[1:-1] + power[2:]) / 3
+        spectra = power_spectra(samples, hann(window), window // 2)
+        power = (spectra[:-2] + spectra[1:-1] + spectra[2:]) / 3
         floor = np.maximum(np.quantile(power, 0.2, axis=0), float(power.max()) * 1e-7 + 1e-30)
         activity += (np.maximum(10 * np.log10(power / floor + 1e-9) - 15, 0) ** 2).sum(axis=0)
     low_hz, high_hz = settings.low_hz or 0, settings.high_hz or audio.rate_hz / 2
