@@ -14,7 +14,7 @@ Labelling = Sequence[Hashable] | NDArray[Any]
 
 @dataclass(frozen=True, eq=False)
 class Contingency:
-    """`counts[i, j]` units have the name `rows[i]` in one labelling and `columns[j]` in the other."""
+    """`counts[i, j]` units are named `rows[i]` in one labelling and `columns[j]` in the other."""
 
     rows: list[Any]
     columns: list[Any]

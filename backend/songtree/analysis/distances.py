@@ -65,7 +65,8 @@ def sums_by_group(distances: Singles, groups: Sequence[Indices]) -> Doubles:
 def between_groups(distances: Singles, groups: Sequence[Indices]) -> Doubles:
     """The mean distance between the members of each two groups."""
     sums = sums_by_group(distances, groups)
-    return np.array([sums[group].mean(axis=0) for group in groups]) / [len(g) for g in groups]
+    sizes = np.array([len(group) for group in groups])
+    return np.array([sums[group].mean(axis=0) / sizes for group in groups])
 
 
 def nearest_neighbours(distances: Singles, count: int) -> Indices:

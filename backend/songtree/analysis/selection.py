@@ -35,5 +35,5 @@ def knee(sizes: Sequence[int], scores: Doubles) -> int:
 
 def least_dissimilar(ks: Sequence[int], dissimilarities: Doubles) -> int:
     """Adi's estimate of K from an array (splits, ks). A tie goes to the larger K."""
-    means = np.nanmean(dissimilarities, axis=0)
-    return max(k for k, mean in zip(ks, means, strict=True) if mean <= np.nanmin(means) + 1e-12)
+    means = dissimilarities.mean(axis=0)
+    return max(k for k, mean in zip(ks, means, strict=True) if mean <= means.min() + 1e-12)

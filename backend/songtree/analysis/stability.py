@@ -45,8 +45,8 @@ def split_half_dissimilarity(
 ) -> Doubles:
     """Section 2.2: normalised dissimilarity, shape (splits, ks). It can exceed 1.
 
-    Units with the same number in `blocks` stay in the same half. A K for which a half has too few
-    units gets NaN.
+    Units with the same number in `blocks` stay in the same half. Each half must have at least
+    `max(ks)` units.
     """
     corpus = clusterer.for_subsets(corpus, seed)
     together = np.arange(len(corpus)) if blocks is None else blocks
@@ -54,24 +54,19 @@ def split_half_dissimilarity(
 
     def split(rng: np.random.Generator) -> tuple[int, Doubles]:
         first, second = (corpus.take(half) for half in random_halves(together, rng))
-        possible = [k for k in ks if k <= min(len(first), len(second))]
-        found = dict.fromkeys(ks, np.nan)
-        if possible:
-            first_seed, second_seed = rng.integers(2**31, size=2).tolist()
-            clusters, members = distinct_clusters(clusterer.partitions(first, possible, first_seed))
-            classifier = train(first.sequences, clusters, corpus.training, seed=first_seed).models
-            scores = score(classifier, second.sequences, viterbi=clusterer.viterbi)
-            solutions = clusterer.partitions(second, possible, second_seed)
-            for k, own, labels in zip(possible, members, solutions, strict=True):
-                found[k] = permutation_distance(scores[:, own].argmax(axis=1), labels)
-        return len(second), np.array(list(found.values()))
+        first_seed, second_seed = rng.integers(2**31, size=2).tolist()
+        clusters, members = distinct_clusters(clusterer.partitions(first, ks, first_seed))
+        classifier = train(first.sequences, clusters, corpus.training, seed=first_seed).models
+        scores = score(classifier, second.sequences, viterbi=clusterer.viterbi)
+        predictions = [scores[:, own].argmax(axis=1) for own in members]
+        solutions = clusterer.partitions(second, ks, second_seed)
+        return len(second), np.array(list(map(permutation_distance, predictions, solutions)))
 
     sizes, distances = zip(*thread_map(split, draws, report), strict=True)
     chance = {
-        size: [random_dissimilarity(size, k, chance_rng) if size > 1 else np.nan for k in ks]
-        for size in sorted(set(sizes))
+        size: [random_dissimilarity(size, k, chance_rng) for k in ks] for size in sorted(set(sizes))
     }
-    return np.array(distances) / np.array([chance[size] for size in sizes])
+    return np.array([found / chance[size] for size, found in zip(sizes, distances, strict=True)])
 
 
 def run_dissimilarity(

@@ -1,17 +1,26 @@
-"""The curves from which a number of types is read, drawn the same way wherever they appear."""
+"""Arrays as findings, and the curves for K, drawn the same way wherever they appear."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from songtree.analysis.arrays import Doubles
 from songtree.analysis.selection import knee, least_dissimilar, peak
-from songtree.pipeline.findings import Chart, Mark, Series
+from songtree.pipeline.findings import Chart, Mark, Series, Table
+
+DISSIMILARITY = "Dissimilarity (lower is better; 1 is chance)"
 
 
 def plain(values: Iterable[float]) -> list[float | None]:
     """As JSON can hold them."""
     return [float(value) if np.isfinite(value) else None for value in values]
+
+
+def table(columns: Mapping[str, Any]) -> Table:
+    arrays = [np.asarray(column) for column in columns.values()]
+    cells = [plain(array) if array.dtype.kind == "f" else array.tolist() for array in arrays]
+    return Table(columns=list(columns), rows=[list(row) for row in zip(*cells, strict=True)])
 
 
 def line(name: str, x: Sequence[float], y: Iterable[float]) -> Series:
@@ -20,7 +29,7 @@ def line(name: str, x: Sequence[float], y: Iterable[float]) -> Series:
 
 def mean_line(name: str, x: Sequence[float], samples: Doubles) -> Series:
     """The mean of each column, with bars of one standard deviation."""
-    mean, spread = np.nanmean(samples, axis=0), np.nanstd(samples, axis=0)
+    mean, spread = samples.mean(axis=0), samples.std(axis=0)
     return Series(
         name=name,
         x=list(x),
@@ -63,7 +72,7 @@ def bic_chart(ks: Sequence[int], scores: Doubles) -> Chart:
 def dissimilarity_chart(ks: Sequence[int], dissimilarities: Doubles) -> Chart:
     return over_k(
         "Disagreement between two halves of the units",
-        "Dissimilarity (lower is better; 1 is chance)",
+        DISSIMILARITY,
         [mean_line("Mean ± sd", ks, dissimilarities)],
         [Mark(name="Least", x=least_dissimilar(ks, dissimilarities))],
     )

@@ -27,5 +27,5 @@ def clusterer_of(recipe: Recipe, method: Method | None = None) -> Clusterer:
         reestimate_at=recipe.reestimate_at,
         restarts=recipe.restarts,
         viterbi=recipe.reassignment == "viterbi",
-        split_per_frame=recipe.split_rule == "per-frame",
+        split_rule=recipe.split_rule,
     )

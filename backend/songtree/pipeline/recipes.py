@@ -32,7 +32,7 @@ _OURS = Recipe(
     reestimate_at=0,
     restarts=4,
     reassignment="forward",
-    split_rule="per-frame",
+    split_rule="gain",
 )
 _BUTLER = _OURS.but(
     k_rule="bic",
@@ -79,7 +79,7 @@ _FRAMES_PER_UNIT = 40
 
 
 def draft_recipe(spans: Sequence[Span], settings: ClusterSettings) -> Recipe:
-    """The recipe as far as it can be known without reading audio: `auto` has its band still open."""
+    """The recipe as far as it is known without reading audio: `auto` has its band still open."""
     preset = PRESETS[settings.preset]
     slowest = min(spans, key=lambda span: span.audio.rate_hz).audio
     nyquist_hz = slowest.rate_hz / 2

@@ -12,7 +12,7 @@ Normalisation = Literal["none", "mean", "mean-and-variance"]
 Topology = Literal["ergodic", "left-to-right"]
 Linkage = Literal["average", "complete", "single", "ward"]
 Reassignment = Literal["forward", "viterbi"]
-SplitRule = Literal["per-frame", "per-unit"]
+SplitRule = Literal["gain", "per-frame", "per-unit"]
 KRule = Literal["silhouette", "bic", "dissimilarity"]
 
 MAX_K = 1000
@@ -118,8 +118,8 @@ _REASSIGNMENT = Field(
 )
 _SPLIT_RULE = Field(
     title="Which group to split",
-    description="The divisive method splits the group that fits worst per spectrogram slice, or, "
-    "as published, per unit, which depends on how long the units are.",
+    description="The divisive method splits the group that gains most by it, or the one that fits "
+    "worst per spectrogram slice, or, as published, worst per unit, which depends on length.",
 )
 
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
@@ -205,3 +205,9 @@ class Recipe(Settings):
     def bands(self) -> int:
         """How many frequency bands the features are made from."""
         return {"mel": 40, "mfcc": 26, "greenwood": 26}.get(self.features, 50)
+
+    @property
+    def width(self) -> int:
+        """How many numbers describe each frame, deltas included."""
+        static = self.bands if self.features == "spectrogram" else self.dimensions
+        return static * (1 + self.deltas)

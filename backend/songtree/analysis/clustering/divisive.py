@@ -1,7 +1,8 @@
-"""Divisive clustering: split the worst-fitting cluster in two, again and again (Butler 3.2.3)."""
+"""Divisive clustering: split one cluster in two, again and again (Butler 3.2.3)."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from songtree.analysis.hmm.scoring import score
 from songtree.analysis.hmm.training import train
 from songtree.analysis.threads import thread_map
 
+SplitRule = Literal["gain", "per-frame", "per-unit"]
+
 
 @dataclass(frozen=True, eq=False)
 class Division:
@@ -21,6 +24,15 @@ class Division:
     """A linkage over `groups`. Its heights count the splits backwards: the last is at 1."""
 
 
+@dataclass(eq=False)
+class _Cluster:
+    units: Indices
+    log_likelihood: float
+    cell: tuple[int, int] | None
+    """The cell of the crown that names this cluster; the root has none."""
+    halves: Partition | None = None
+
+
 def divide(
     corpus: Corpus,
     k: int,
@@ -28,38 +40,48 @@ def divide(
     *,
     restarts: int = 1,
     viterbi: bool = False,
-    per_frame: bool = False,
+    rule: SplitRule = "per-unit",
     report: Callable[[float], None] = lambda done: None,
 ) -> Division:
     """Split until there are K clusters; going further never changes the earlier splits.
 
-    Butler judges fit by the mean log-likelihood of a cluster's units, which depends on how long
-    they are. `per_frame` judges it by the mean of its frames.
+    Butler splits the cluster with the lowest mean log-likelihood "per-unit", which depends on how
+    long its units are; "per-frame" does not. Both keep splitting a type that is merely noisy, so
+    "gain" tries every cluster and takes the split that adds most likelihood.
     """
     rng = np.random.default_rng(seed)
-    # `places` says which cell of the crown will name each cluster. The first split is its last row.
-    members, fits = [np.arange(len(corpus))], [0.0]
+
+    def halves_of(cluster: _Cluster) -> Partition:
+        if cluster.halves is None:
+            part = Corpus(corpus.sequences.take(cluster.units), corpus.training)
+            cluster.halves = _bisect(part, rng.spawn(restarts), viterbi)
+        return cluster.halves
+
+    def urgency(cluster: _Cluster) -> float:
+        if rule == "gain":
+            return float(halves_of(cluster).log_likelihoods.sum()) - cluster.log_likelihood
+        lengths = corpus.sequences.lengths[cluster.units]
+        return -cluster.log_likelihood / (
+            int(lengths.sum()) if rule == "per-frame" else len(lengths)
+        )
+
+    # The root has no rival, so its likelihood is never needed.
+    clusters = [_Cluster(np.arange(len(corpus)), 0.0, None)]
     crown = np.zeros((k - 1, 4))
-    places: list[tuple[int, int] | None] = [None]
-    for row in range(k - 2, -1, -1):
-        worst = min((i for i in range(len(members)) if len(members[i]) > 1), key=fits.__getitem__)
-        units, place = members.pop(worst), places.pop(worst)
-        fits.pop(worst)
-        if place is not None:
-            crown[place] = k + row
+    for row in reversed(range(k - 1)):
+        chosen = max((cluster for cluster in clusters if len(cluster.units) > 1), key=urgency)
+        clusters.remove(chosen)
+        if chosen.cell is not None:
+            crown[chosen.cell] = k + row
         crown[row, 2] = row + 1
-        part = Corpus(corpus.sequences.take(units), corpus.training)
-        halves = _bisect(part, rng.spawn(restarts), viterbi)
+        halves = halves_of(chosen)
         for side, half in enumerate(groups_of(halves.labels)):
-            size = part.sequences.lengths[half].sum() if per_frame else len(half)
-            members.append(units[half])
-            fits.append(halves.log_likelihoods[side] / size)
-            places.append((row, side))
+            clusters.append(_Cluster(chosen.units[half], halves.log_likelihoods[side], (row, side)))
         report(1 - row / (k - 1))
-    for leaf, place in enumerate(places):
-        if place is not None:
-            crown[place] = leaf
-    return Division(members, crown)
+    for leaf, cluster in enumerate(clusters):
+        if cluster.cell is not None:
+            crown[cluster.cell] = leaf
+    return Division([cluster.units for cluster in clusters], crown)
 
 
 def _bisect(corpus: Corpus, draws: list[np.random.Generator], viterbi: bool) -> Partition:

@@ -63,7 +63,7 @@ def settle(corpus: Corpus, labels: Indices, seed: int, *, viterbi: bool) -> Part
 
 def _assign(corpus: Corpus, scores: Singles) -> Indices:
     """Each unit's likeliest model. A model left empty takes the unit that is explained worst."""
-    labels = scores.argmax(axis=1)
+    labels: Indices = scores.argmax(axis=1)
     per_frame = scores.max(axis=1) / corpus.sequences.lengths
     sizes = np.bincount(labels, minlength=scores.shape[1])
     for empty in np.flatnonzero(sizes == 0):

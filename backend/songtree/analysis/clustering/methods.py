@@ -10,7 +10,7 @@ from songtree.analysis import tree
 from songtree.analysis.arrays import Doubles, Indices, Singles, labels_of
 from songtree.analysis.clustering.agglomerative import Linkage, agglomerate, reestimate
 from songtree.analysis.clustering.corpus import Corpus, pair_scores
-from songtree.analysis.clustering.divisive import Division, divide
+from songtree.analysis.clustering.divisive import Division, SplitRule, divide
 from songtree.analysis.clustering.k_models import k_models
 from songtree.analysis.threads import thread_map
 
@@ -26,7 +26,7 @@ class Clusterer:
     reestimate_at: int = 0
     restarts: int = 1
     viterbi: bool = False
-    split_per_frame: bool = False
+    split_rule: SplitRule = "per-unit"
 
     def for_subsets(self, corpus: Corpus, seed: int) -> Corpus:
         """The corpus, with whatever this method can compute once for all its subsets."""
@@ -48,7 +48,7 @@ class Clusterer:
             seed,
             restarts=self.restarts,
             viterbi=self.viterbi,
-            per_frame=self.split_per_frame,
+            rule=self.split_rule,
             report=report,
         )
 

@@ -34,5 +34,6 @@ def with_deltas(sequences: Sequences, order: int) -> Sequences:
         for lag in lags:
             ahead, behind = np.minimum(now + lag, last), np.maximum(now - lag, first)
             slope += lag * (parts[-1][ahead] - parts[-1][behind])
-        parts.append(slope / (2 * sum(lag**2 for lag in lags)))
+        slope /= 2 * sum(lag**2 for lag in lags)
+        parts.append(slope)
     return Sequences(np.hstack(parts), sequences.lengths)

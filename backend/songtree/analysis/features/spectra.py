@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 from scipy import fft
 
 from songtree.analysis.arrays import Doubles, Singles
@@ -26,7 +27,7 @@ class Spectrometer:
         window_s: float,
         hop_s: float,
         filters: Callable[[Doubles], Singles],
-        taper: Callable[[int], Doubles] = np.hanning,
+        taper: Callable[[int], NDArray[np.floating]] = np.hanning,
     ) -> None:
         self.window = max(round(window_s * rate_hz), 4)
         self._rate_hz, self._hop, self._taper = rate_hz, hop_s * rate_hz, taper

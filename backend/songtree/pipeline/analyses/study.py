@@ -1,0 +1,125 @@
+"""What an analysis starts from, and the ranges and classes that its settings come to.
+
+Each method raises `InputError` for what cannot work, so checking is asking for the same things.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from songtree.analysis.arrays import Indices
+from songtree.audio.source import Span
+from songtree.errors import InputError
+from songtree.pipeline.result import Clustering
+
+Numbers = dict[str, Any]
+"""An analysis's raw results: named arrays, or what NumPy can turn into one."""
+
+_BUTLERS_CLASS_COUNTS = 3, 5, 7, 9
+
+
+@dataclass(frozen=True, eq=False)
+class Classes:
+    """The leaves that carry the commonest labels."""
+
+    names: list[str]
+    leaves: Indices
+    numbers: Indices
+    """For each of `leaves`, its position in `names`."""
+    unused: int
+    """How many labelled leaves carry other labels."""
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    spans: Sequence[Span]
+    clustering: Clustering
+    labels: Sequence[str | None] | None
+
+    @property
+    def count(self) -> int:
+        return len(self.clustering.kept)
+
+    @property
+    def seed(self) -> int:
+        return self.clustering.recipe.seed
+
+    @cached_property
+    def kept_spans(self) -> list[Span]:
+        return [self.spans[index] for index in self.clustering.kept]
+
+    def k(self, asked: int | None) -> int:
+        if asked is not None and asked > self.count:
+            raise InputError(f"{asked} types need at least {asked} units; there are {self.count}.")
+        return asked or self.clustering.k
+
+    def tree_k(self, asked: int | None) -> int:
+        k, low, high = self.k(asked), self.clustering.min_k, self.clustering.max_k
+        if not low <= k <= high:
+            cuts = f"{low} to {high}" if low < high else f"only {low}"
+            raise InputError(f"This tree can be cut into {cuts} types, not {k}.")
+        return k
+
+    def max_k(self, asked: int | None, usual: int) -> int:
+        """Unless asked: `usual`, or up to twice that to pass the tree's cut, as the units allow."""
+        if asked is not None:
+            return self.k(asked)
+        return max(min(max(usual, self.clustering.k + 5), 2 * usual, self.count // 3), 2)
+
+    def halving(self, asked: int | None, split_by: str, usual: int) -> tuple[range, Indices]:
+        """The numbers of types to try on halves, and which leaves must stay together."""
+        blocks = np.arange(self.count)
+        if split_by == "recording":
+            _, blocks = np.unique([str(s.audio.path) for s in self.kept_spans], return_inverse=True)
+            if not blocks.any():
+                raise InputError("Splitting by recording needs units from at least 2 recordings.")
+        # However the blocks fall, the halves differ by no more than the largest.
+        largest = int(np.bincount(blocks).max())
+        smaller = self.count - largest if blocks.max() == 1 else (self.count - largest + 1) // 2
+        most = asked or max(min(self.max_k(None, usual), smaller // 2), 2)
+        if most > smaller:
+            raise InputError(
+                f"{most} types need at least {most} units in each half, and a half may have only "
+                f"{smaller}."
+            )
+        return range(2, most + 1), blocks
+
+    @cached_property
+    def _leaf_labels(self) -> list[str | None]:
+        if self.labels is None:
+            raise InputError("This analysis needs labels. Choose a label set.")
+        return [self.labels[index] or None for index in self.clustering.kept]
+
+    @cached_property
+    def _class_sizes(self) -> list[tuple[str, int]]:
+        sizes = Counter(label for label in self._leaf_labels if label is not None)
+        return sorted(sizes.items(), key=lambda size: (-size[1], size[0]))
+
+    def classes(self, asked: int | None, folds: int) -> Classes:
+        """The `asked` commonest labels, or all that have a unit for each fold; at least two."""
+        sizes = self._class_sizes
+        count = asked or max(sum(size >= folds for _, size in sizes), 2)
+        if count > len(sizes):
+            raise InputError(
+                f"This analysis needs {count} different labels, and these units have {len(sizes)}."
+            )
+        smallest, size = sizes[count - 1]
+        if size < folds:
+            raise InputError(
+                f'The label "{smallest}" has too few units ({size}) for {folds} folds. '
+                "Use fewer folds or fewer labels, or label more units."
+            )
+        numbers = {name: number for number, (name, _) in enumerate(sizes[:count])}
+        own = np.array([numbers.get(label or "", -1) for label in self._leaf_labels])
+        unused = sum(size for _, size in sizes[count:])
+        return Classes(list(numbers), np.flatnonzero(own >= 0), own[own >= 0], unused)
+
+    def class_series(self, asked: Sequence[int], folds: int) -> list[Classes]:
+        if not asked:
+            most = len(self.classes(None, folds).names)
+            asked = [min(count, most) for count in _BUTLERS_CLASS_COUNTS]
+        return [self.classes(count, folds) for count in sorted(set(asked))]
