@@ -1,0 +1,40 @@
+"""A first choice of band and window for pictures, taken from the sounds themselves."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from songtree.audio.measurements import measure
+from songtree.audio.segmentation import SegmentSettings, preview, resolve
+from songtree.audio.source import Audio, Span
+from songtree.audio.spectrogram import Display
+
+_ROUND_NUMBERS = np.outer(10.0 ** np.arange(1, 6), [1, 1.5, 2, 3, 4, 5, 6, 8]).ravel()
+
+
+def suggest_display(spans: Sequence[Span]) -> Display:
+    """Settings under which most of these sounds show whole, with their first harmonics."""
+    nyquist_hz = max(span.audio.rate_hz for span in spans) / 2
+    duration_s = float(np.median([span.offset_s - span.onset_s for span in spans]))
+    tops_hz = [
+        measure(span, low_hz=0, high_hz=nyquist_hz, window_s=duration_s / 10).high_hz or nyquist_hz
+        for span in spans
+    ]
+    wanted_hz = 1.7 * float(np.percentile(tops_hz, 85))
+    high_hz = float(_ROUND_NUMBERS[wanted_hz <= _ROUND_NUMBERS].min(initial=nyquist_hz))
+    # Blurs time and frequency by about the same share of a unit's picture.
+    window_s = 2.6 * np.sqrt(duration_s / high_hz)
+    return Display(low_hz=0, high_hz=high_hz, window_s=float(f"{np.clip(window_s, 2e-4, 4):.2g}"))
+
+
+def suggest_for_recording(audio: Audio) -> Display:
+    """The same for a recording with no units yet, from sounds found in three stretches of it."""
+    rule = resolve(audio, 0, SegmentSettings())
+    length_s = min(audio.duration_s / 3, 1e6 / audio.rate_hz)
+    found = [
+        unit
+        for start_s in np.arange(3) * audio.duration_s / 3
+        for unit in preview(audio, 0, rule, start_s, start_s + length_s).units[:8]
+    ]
+    whole = (0.0, min(audio.duration_s, 20_000 / audio.rate_hz))
+    return suggest_display([Span(audio, 0, *unit) for unit in found or [whole]])

@@ -1,0 +1,48 @@
+"""Short-time power spectra at chosen instants, for pictures and measurements."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import fft
+
+from songtree.audio.source import Audio, Samples
+
+SILENT_POWER = 1e-20
+
+
+def window_frames(window_s: float, rate_hz: int) -> int:
+    return int(np.clip(round(window_s * rate_hz), 16, 2**17))
+
+
+def frequencies_hz(window: int, rate_hz: int) -> NDArray[np.float64]:
+    return np.asarray(fft.rfftfreq(fft.next_fast_len(window, real=True), 1 / rate_hz))
+
+
+def power_at(audio: Audio, channel: int, centres_s: NDArray[np.float64], window: int) -> Samples:
+    """Hann-windowed power, (instants, frequencies). Reads all between the first and the last."""
+    starts = np.round(centres_s * audio.rate_hz).astype(np.int64) - window // 2
+    # Windows that would hang over an end of the recording slide inside it instead.
+    starts = starts.clip(0, max(audio.frames - window, 0))
+    first = int(starts[0])
+    samples = audio.read(channel, first / audio.rate_hz, (starts[-1] + window) / audio.rate_hz)
+    if len(samples) < window:
+        samples = np.pad(samples, (0, window - len(samples)), "edge")
+    frames = np.lib.stride_tricks.sliding_window_view(samples, window)[starts - first]
+    frames -= frames.mean(axis=1, keepdims=True)
+    frames *= np.hanning(window).astype(np.float32) / window
+    spectrum = fft.rfft(frames, fft.next_fast_len(window, real=True))
+    return np.asarray(spectrum.real**2 + spectrum.imag**2, np.float32)
+
+
+def sampled_power(audio: Audio, channel: int, window: int) -> Samples:
+    """Spectra from all over a recording, without digital silence. Its length does not matter."""
+    window_s = window / audio.rate_hz
+    places = int(np.clip(audio.duration_s / (4 * window_s), 1, 200))
+    steps = np.arange(4) * window_s
+    starts_s = (np.arange(places) + 0.125) * audio.duration_s / places
+    power = np.concatenate([power_at(audio, channel, at + steps, window) for at in starts_s])
+    sounding = power[power.max(axis=1) > SILENT_POWER]
+    return np.asarray(sounding if len(sounding) else power[:1])
+
+
+def decibels(power: NDArray[np.floating]) -> Samples:
+    return np.asarray(10 * np.log10(np.maximum(power, SILENT_POWER)), np.float32)

@@ -1,0 +1,183 @@
+"""The `songtree` command. Each subcommand imports only what it needs, to start quickly."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from pydantic import ValidationError
+from typer import Argument, Option
+
+from songtree.errors import InputError, explain
+from songtree.formats.annotations import Reading, TimeUnit
+from songtree.formats.writing import TableFormat, write_units
+from songtree.pipeline.settings import ClusterSettings, Method
+from songtree.presets import Preset
+from songtree.progress import Progress
+from songtree.wording import count
+
+app = typer.Typer(
+    help="Discover the repertoire in your recordings.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+AudioPath = Annotated[Path, Argument(metavar="AUDIO", help="A recording, or a folder of them.")]
+ChannelOption = Annotated[int, Option(min=1, help="The channel in which to find units.")]
+LabelOption = Annotated[str | None, Option(help="The table's column of labels.")]
+TimeOption = Annotated[TimeUnit | None, Option(help="The unit of the table's times.")]
+TierOption = Annotated[str | None, Option(help="The TextGrid tier or workbook sheet to read.")]
+
+
+def _say(message: str) -> None:
+    typer.echo(message, err=True)
+
+
+def _progress() -> Progress:
+    """One line for each new stage, and for each further tenth."""
+    last = ("", -1)
+
+    def report(stage: str, done: float) -> None:
+        nonlocal last
+        if (now := (stage, int(done * 10))) != last:
+            last = now
+            _say(f"{done:4.0%} {stage}")
+
+    return report
+
+
+def _reading(label: str | None, time_unit: TimeUnit | None, tier: str | None) -> Reading:
+    return Reading(label_columns=[label] if label else None, time_unit=time_unit, tier=tier)
+
+
+@app.command()
+def serve(
+    demo: Annotated[bool, Option("--demo", help="Open a project of synthetic song.")] = False,
+    host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
+    data_dir: Annotated[Path | None, Option(help="Where projects are kept.")] = None,
+    no_browser: Annotated[bool, Option("--no-browser", help="Do not open a browser.")] = False,
+) -> None:
+    """Start the web application."""
+    from songtree import server
+    from songtree.settings import Settings
+
+    settings = Settings(data_dir=data_dir) if data_dir else Settings()
+    server.serve(settings, host, port, demo=demo, browser=not no_browser)
+
+
+@app.command()
+def worker(
+    concurrency: Annotated[int, Option(min=1, help="How many runs to compute at once.")] = 2,
+) -> None:
+    """Compute the runs of a server that uses PostgreSQL and Redis."""
+    from songtree.installation import Installation
+    from songtree.runs.worker import work
+    from songtree.settings import Settings
+
+    work(Installation(Settings()), concurrency)
+
+
+@app.command()
+def cluster(
+    audio: AudioPath,
+    out: Annotated[Path, Option(help="The folder for units.csv and summary.json.")],
+    units: Annotated[
+        Path | None, Option(help="A table of units. Without one, they are found.")
+    ] = None,
+    clips: Annotated[bool, Option("--clips", help="Take each file as one unit.")] = False,
+    preset: Annotated[Preset | None, Option(help="[default: auto]")] = None,
+    method: Annotated[Method | None, Option(help="[default: the preset's]")] = None,
+    k: Annotated[int | None, Option(help="The number of types. Without it, it is chosen.")] = None,
+    seed: Annotated[int | None, Option(help="[default: 0]")] = None,
+    settings: Annotated[Path | None, Option(help="A JSON file of further settings.")] = None,
+    label: LabelOption = None,
+    time_unit: TimeOption = None,
+    tier: TierOption = None,
+    channel: ChannelOption = 1,
+) -> None:
+    """Sort units into types."""
+    from songtree.audio.segmentation import SegmentSettings
+    from songtree.folders import Recordings, write_results
+    from songtree.pipeline import clustering
+
+    if units and clips:
+        raise InputError("Give either --units or --clips, not both.")
+    if units and units.resolve() == (out / "units.csv").resolve():
+        raise InputError(f"The results would overwrite {units}. Choose another --out.")
+    base = ClusterSettings.model_validate_json(settings.read_bytes() if settings else "{}")
+    given = {"preset": preset, "method": method, "k": k, "seed": seed}
+    chosen = ClusterSettings(
+        **base.model_dump() | {n: v for n, v in given.items() if v is not None}
+    )
+    with Recordings(audio) as recordings:
+        if units:
+            rows = recordings.read_units(units, _reading(label, time_unit, tier))
+        elif clips:
+            rows = recordings.as_clips()
+        else:
+            rows = recordings.find_units(
+                SegmentSettings(preset=chosen.preset), channel - 1, _progress()
+            )
+        spans = recordings.spans(rows)
+        clustering.check(spans, chosen)
+        out.mkdir(parents=True, exist_ok=True)
+        result = clustering.cluster(spans, chosen, _progress())
+        write_results(out, rows, result)
+    _say(f"{count(len(result.kept), 'unit')} in {count(result.k, 'cluster')}: {out / 'units.csv'}")
+    if result.left_out:
+        _say(f"{count(len(result.left_out), 'unit')} left out; summary.json says why.")
+
+
+@app.command()
+def segment(
+    audio: AudioPath,
+    out: Annotated[Path, Option(help="The CSV file to write.")],
+    preset: Preset = "auto",
+    channel: ChannelOption = 1,
+) -> None:
+    """Find the units in recordings."""
+    from songtree.audio.segmentation import SegmentSettings
+    from songtree.folders import Recordings
+
+    with Recordings(audio) as recordings:
+        rows = recordings.find_units(SegmentSettings(preset=preset), channel - 1, _progress())
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with out.open("wb") as file:
+        write_units("csv", rows, [], None, file)
+    _say(f"{count(len(rows), 'unit')}: {out}")
+
+
+@app.command()
+def convert(
+    table: Annotated[Path, Argument(metavar="TABLE", help="A table of units in any format.")],
+    to: Annotated[TableFormat, Option(help="The format to write.")] = "csv",
+    audio: Annotated[Path | None, Option(help="The recordings, for tables that need them.")] = None,
+    label: LabelOption = None,
+    time_unit: TimeOption = None,
+    tier: TierOption = None,
+) -> None:
+    """Write a table of units in another format, to standard output."""
+    from songtree.folders import Recordings, units_without_audio
+
+    reading = _reading(label, time_unit, tier)
+    if audio:
+        with Recordings(audio) as recordings:
+            rows = recordings.read_units(table, reading)
+    else:
+        rows = units_without_audio(table, reading)
+    if write_units(to, rows, ["label"], None, sys.stdout.buffer) == ".zip":
+        _say("That format holds one recording a file, so the output is a zip file.")
+
+
+def main() -> None:
+    try:
+        app()
+    except InputError as error:
+        sys.exit(f"songtree: {error}")
+    except ValidationError as error:
+        sys.exit(f"songtree: {explain(error.errors())}")
+    except OSError as error:
+        sys.exit(f"songtree: {error}")

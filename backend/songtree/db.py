@@ -1,0 +1,134 @@
+"""The database connection, the base of the tables, and migrations."""
+
+import sqlite3
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, ClassVar, TypeVar
+
+from alembic import command
+from alembic.config import Config
+from sqlalchemy import (
+    JSON,
+    URL,
+    DateTime,
+    Dialect,
+    Double,
+    Engine,
+    ForeignKey,
+    ForeignKeyConstraint,
+    MetaData,
+    Text,
+    TypeDecorator,
+    create_engine,
+    event,
+    make_url,
+)
+from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column, sessionmaker
+
+from songtree.errors import NotFoundError
+from songtree.settings import Settings
+
+Sessions = sessionmaker[Session]
+
+_PACKAGE = Path(__file__).parent
+# A wheel carries the migrations inside the package; a checkout keeps them at its top level.
+_PACKAGED = _PACKAGE / "migrations"
+MIGRATIONS = _PACKAGED if _PACKAGED.is_dir() else _PACKAGE.parents[1] / "alembic"
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+class UtcTime(TypeDecorator[datetime]):
+    """Stored without a zone, so that SQLite and PostgreSQL give back the same value."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+class Base(DeclarativeBase):
+    metadata = MetaData(
+        naming_convention={
+            "pk": "pk_%(table_name)s",
+            "fk": "fk_%(table_name)s_%(referred_table_name)s",
+            "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        }
+    )
+    type_annotation_map: ClassVar[dict[Any, Any]] = {
+        str: Text,
+        float: Double,
+        datetime: UtcTime,
+        list[int]: JSON(none_as_null=True),
+        dict[str, int]: JSON,
+        dict[str, str]: JSON,
+        dict[str, Any]: JSON(none_as_null=True),
+    }
+
+
+class InProject(Base):
+    """A row that belongs to one project.
+
+    The project is part of the primary key, so a row cannot be reached through another project, and
+    it keeps its id when the project moves to another installation.
+    """
+
+    __abstract__ = True
+
+    project_id: Mapped[int] = mapped_column(
+        ForeignKey("projects.id", ondelete="CASCADE"), primary_key=True, sort_order=-1
+    )
+
+
+def refers(column: str, table: str, *, cascade: bool = False) -> ForeignKeyConstraint:
+    """A reference to a row of `table` in the same project."""
+    return ForeignKeyConstraint(
+        ["project_id", column],
+        [f"{table}.project_id", f"{table}.id"],
+        ondelete="CASCADE" if cascade else None,
+    )
+
+
+Owned = TypeVar("Owned", bound=InProject)
+
+
+def find(session: Session, model: type[Owned], project_id: int, row_id: int) -> Owned:
+    row = session.get(model, (project_id, row_id), populate_existing=True)
+    if row is None:
+        noun = model.__tablename__.removesuffix("s").replace("_", " ")
+        raise NotFoundError(f"This project has no {noun} {row_id}. It may have been deleted.")
+    return row
+
+
+def connect(settings: Settings) -> Engine:
+    if settings.database_url:
+        url = make_url(settings.database_url.get_secret_value())
+    else:
+        settings.data_dir.mkdir(parents=True, exist_ok=True)
+        url = URL.create("sqlite", database=str(settings.data_dir / "songtree.sqlite"))
+    # More connections than the server has request threads, so that no request waits for one.
+    engine = create_engine(url, pool_pre_ping=True, pool_size=10, max_overflow=60)
+    if engine.dialect.name == "sqlite":
+        event.listen(engine, "connect", _prepare_sqlite)
+    return engine
+
+
+def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
+    # Importing a million rows holds the write lock for the better part of a minute.
+    for pragma in ("busy_timeout = 120000", "journal_mode = WAL", "foreign_keys = ON"):
+        connection.execute(f"PRAGMA {pragma}")
+
+
+def migrate(engine: Engine) -> None:
+    config = Config()
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    with engine.begin() as connection:
+        config.attributes["connection"] = connection
+        command.upgrade(config, "head")

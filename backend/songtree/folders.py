@@ -1,0 +1,145 @@
+"""Working straight on a folder of recordings, with no project: for the command line and scripts."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+from typing import Any, Self
+
+from songtree.analysis import agreement
+from songtree.audio.decoding import admit, find_audio
+from songtree.audio.segmentation import SegmentSettings, resolve, segment
+from songtree.audio.source import Audio, Span
+from songtree.errors import InputError
+from songtree.formats.annotations import Annotations, Reading, Row
+from songtree.formats.newick import to_newick
+from songtree.formats.placing import Placed, place, rows_without_audio
+from songtree.formats.reading import read_table
+from songtree.formats.writing import UnitRow, write_units
+from songtree.pipeline.result import Clustering
+from songtree.progress import Progress, portion, silent
+
+
+class Recordings(Mapping[str, Audio]):
+    """The audio files under a path, by relative name. Each is opened when first used.
+
+    Use it in a `with` block: lossy files are decoded into a temporary folder.
+    """
+
+    def __init__(self, file_or_folder: Path | str) -> None:
+        self._paths = find_audio(Path(file_or_folder))
+        self._opened: dict[str, Audio] = {}
+        self._scratch = TemporaryDirectory(prefix="songtree-")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        self._scratch.cleanup()
+
+    def __getitem__(self, name: str) -> Audio:
+        if name not in self._opened:
+            decoded = Path(self._scratch.name, str(len(self._opened)))
+            self._opened[name] = admit(self._paths[name], name, decoded)
+        return self._opened[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._paths)
+
+    def __len__(self) -> int:
+        return len(self._paths)
+
+    def read_units(self, table: Path | str, reading: Reading | None = None) -> list[UnitRow]:
+        """A table's units, in its order. Its first label column is called `label`."""
+        annotations = read_table(Path(table), Path(table).name, reading)
+        return [_unit(row.recording, row, annotations) for row in place(annotations, self)]
+
+    def as_clips(self) -> list[UnitRow]:
+        """One unit for each file, labelled with the name of its folder."""
+        return [
+            UnitRow(
+                name, 0, 0, audio.duration_s, None, None, {"label": PurePosixPath(name).parent.name}
+            )
+            for name, audio in self.items()
+        ]
+
+    def find_units(
+        self, settings: SegmentSettings, channel: int = 0, progress: Progress = silent
+    ) -> list[UnitRow]:
+        units = []
+        for index, (name, audio) in enumerate(self.items()):
+            part = portion(progress, index / len(self), (index + 1) / len(self))
+            spans = find_in(name, audio, channel, settings, part)
+            units += [UnitRow(name, channel, *span, None, None, {}) for span in spans]
+        return units
+
+    def spans(self, units: Sequence[UnitRow]) -> list[Span]:
+        return [Span(self[unit.file], unit.channel, unit.onset_s, unit.offset_s) for unit in units]
+
+
+def units_without_audio(table: Path | str, reading: Reading | None = None) -> list[UnitRow]:
+    """A table's units, provided that it gives their times without the recordings."""
+    annotations = read_table(Path(table), Path(table).name, reading)
+    return [_unit(row.file or "", row, annotations) for row in rows_without_audio(annotations)]
+
+
+def _unit(file: str, row: Row | Placed, annotations: Annotations) -> UnitRow:
+    column = next(iter(annotations.reading.label_columns or []), "")
+    labels = {"label": row.labels.get(column, "")}
+    return UnitRow(file, row.channel, row.onset_s, row.offset_s, row.low_hz, row.high_hz, labels)
+
+
+def find_in(
+    name: str, audio: Audio, channel: int, settings: SegmentSettings, progress: Progress
+) -> list[tuple[float, float]]:
+    """Segment one of many recordings, so that an error says which."""
+    try:
+        return segment(audio, channel, resolve(audio, channel, settings), progress)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+
+
+def write_results(folder: Path, units: Sequence[UnitRow], clustering: Clustering) -> dict[str, Any]:
+    """Write `units.csv`, `tree.nwk` and `summary.json`, and return the summary."""
+    clusters = dict(zip(clustering.kept.tolist(), (clustering.labels() + 1).tolist(), strict=True))
+    rows = [
+        replace(unit, labels={**unit.labels, "cluster": str(clusters.get(position, ""))})
+        for position, unit in enumerate(units)
+    ]
+    summary = {
+        "songtree": version("songtree"),
+        "units": len(units),
+        "k": clustering.k,
+        "cluster_sizes": dict(sorted(Counter(clusters.values()).items())),
+        "left_out": [
+            {"file": units[position].file, "onset_s": units[position].onset_s, "reason": reason}
+            for position, reason in clustering.left_out.items()
+        ],
+        "agreement": _agreement(rows),
+        "settings": clustering.recipe.model_dump(),
+        "evidence": clustering.evidence and clustering.evidence.model_dump(),
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / "units.csv").open("wb") as out:
+        write_units("csv", rows, ["label", "cluster"], None, out)
+    leaves = [str(position + 1) for position in clustering.kept]
+    (folder / "tree.nwk").write_text(to_newick(clustering.linkage, leaves), encoding="utf-8")
+    (folder / "summary.json").write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")
+    return summary
+
+
+def _agreement(rows: Sequence[UnitRow]) -> dict[str, float] | None:
+    """Over the labelled units, with those that were left out as one more cluster."""
+    labelled = [row.labels for row in rows if row.labels.get("label")]
+    if not labelled:
+        return None
+    labels, clusters = ([each[column] for each in labelled] for column in ("label", "cluster"))
+    return {
+        "units": len(labelled),
+        "butler": agreement.butler_score(labels, clusters),
+        "v_measure": agreement.v_measure(labels, clusters),
+        "ari": agreement.adjusted_rand_index(labels, clusters),
+    }

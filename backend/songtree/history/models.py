@@ -1,0 +1,19 @@
+from datetime import datetime
+
+from sqlalchemy.orm import Mapped, mapped_column
+
+from songtree.db import InProject, now
+
+
+class Edit(InProject):
+    """One action by one person, however many rows it changed."""
+
+    __tablename__ = "edits"
+
+    id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    author: Mapped[str]
+    made_at: Mapped[datetime] = mapped_column(default=now)
+    description: Mapped[str]
+    steps: Mapped[bytes] = mapped_column(deferred=True)
+    """The rows before and after: one JSON `Step` a line, compressed with zlib."""
+    undone: Mapped[bool] = mapped_column(default=False)

@@ -1,0 +1,1 @@
+"""Label sets and how they compare."""

@@ -1,0 +1,104 @@
+"""Routes that compare label sets and cuts."""
+
+from collections import defaultdict
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from sqlalchemy import select
+
+from songtree.analysis import agreement
+from songtree.db import find
+from songtree.errors import InputError
+from songtree.labels.editing import labels_of
+from songtree.labels.labellings import LabellingName, load_labelling
+from songtree.labels.models import LabelSet
+from songtree.labels.review import Dispute, disputes
+from songtree.runs.trees import Clustered
+from songtree.units.models import Unit
+from songtree.web.context import Db, Files, Viewed
+from songtree.web.schemas import Id, Reply
+
+router = APIRouter(prefix="/projects/{project_id}", tags=["labels"])
+
+MAX_CELLS = 1_000_000
+
+
+class Scores(Reply):
+    butler: float
+    """The share of the information in the rows that the columns hold (Butler 2.2.4)."""
+    v_measure: float
+    ari: float
+    kappa: float | None
+    """Cohen's kappa on the names themselves; only between two label sets."""
+
+
+class Cell(Reply):
+    row: int
+    column: int
+    unit_ids: list[int]
+
+
+class Comparison(Reply):
+    units: int
+    """How many units both sides name. All else is computed on those."""
+    scores: Scores | None
+    rows: list[str]
+    columns: list[str]
+    cells: list[Cell]
+    """The contingency table, without its empty cells."""
+
+
+@router.get("/comparison")
+def compare(
+    db: Db,
+    project: Viewed,
+    files: Files,
+    rows: LabellingName,
+    columns: LabellingName,
+    recording_id: Id | None = None,
+) -> Comparison:
+    """How far two label sets or cuts agree, in the whole project or in one recording."""
+    first, second = (load_labelling(db, files, project.id, name) for name in (rows, columns))
+    shared = first.labels.keys() & second.labels.keys()
+    if recording_id:
+        inside = select(Unit.id).filter_by(project_id=project.id, recording_id=recording_id)
+        shared &= set(db.scalars(inside))
+    cells: dict[tuple[str, str], list[int]] = defaultdict(list)
+    for unit_id in sorted(shared):
+        cells[first.labels[unit_id], second.labels[unit_id]].append(unit_id)
+    used_rows, used_columns = {row for row, _ in cells}, {column for _, column in cells}
+    row_of = {name: i for i, name in enumerate(filter(used_rows.__contains__, first.types))}
+    column_of = {name: i for i, name in enumerate(filter(used_columns.__contains__, second.types))}
+    if len(row_of) * len(column_of) > MAX_CELLS:
+        raise InputError(f"{len(row_of):,} by {len(column_of):,} types are too many to compare.")
+    scores = None
+    if shared:
+        a, b = ([side.labels[unit_id] for unit_id in shared] for side in (first, second))
+        scores = Scores(
+            butler=agreement.butler_score(a, b),
+            v_measure=agreement.v_measure(a, b),
+            ari=agreement.adjusted_rand_index(a, b),
+            kappa=None if first.is_cut or second.is_cut else agreement.cohens_kappa(a, b),
+        )
+    return Comparison(
+        units=len(shared),
+        scores=scores,
+        rows=list(row_of),
+        columns=list(column_of),
+        cells=[
+            Cell(row=row_of[r], column=column_of[c], unit_ids=ids) for (r, c), ids in cells.items()
+        ],
+    )
+
+
+@router.get("/runs/{run_id}/review")
+def review_queue(
+    db: Db,
+    project: Viewed,
+    result: Clustered,
+    label_set_id: Id,
+    limit: Annotated[int, Query(ge=1, le=10_000)] = 500,
+) -> list[Dispute]:
+    """The units on which a label set and a run's models disagree most."""
+    find(db, LabelSet, project.id, label_set_id)
+    return disputes(result, labels_of(db, project.id, label_set_id))[:limit]

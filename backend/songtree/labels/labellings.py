@@ -1,0 +1,74 @@
+"""A label set or a cut of a tree, seen alike as a naming of units."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import Field
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from songtree.db import find
+from songtree.labels.editing import labels_of
+from songtree.labels.models import LabelSet
+from songtree.runs.models import ClusterName, Run
+from songtree.runs.results import CUT_PATTERN, Result, load_result
+from songtree.storage import ProjectFiles
+from songtree.wording import natural_order
+
+LabellingName = Annotated[
+    str,
+    Field(
+        pattern=rf"^(set:[0-9]{{1,9}}|run:[0-9]{{1,9}}(:{CUT_PATTERN})?)$",
+        max_length=20_000,
+        description="`set:3` is a label set, `run:2` a run's own cut, and `run:2:8` another cut",
+    ),
+]
+
+
+@dataclass(frozen=True)
+class Labelling:
+    title: str
+    types: list[str]
+    """In the order in which to show them."""
+    labels: dict[int, str]
+    """By unit id."""
+    is_cut: bool
+
+
+def load_labelling(db: Session, files: ProjectFiles, project_id: int, name: str) -> Labelling:
+    kind, row_id, *rest = name.split(":")
+    if kind == "set":
+        label_set = find(db, LabelSet, project_id, int(row_id))
+        labels = labels_of(db, project_id, label_set.id)
+        types = sorted(set(labels.values()), key=natural_order)
+        return Labelling(label_set.name, types, labels, is_cut=False)
+
+    run = find(db, Run, project_id, int(row_id))
+    result = load_result(files, run)
+    cut = rest[0] if rest else None
+    partition = result.partition(cut)
+    types = cut_names(db, run, result, cut)
+    labels = {unit: types[index] for unit, index in zip(result.unit_ids, partition, strict=True)}
+    title = f"Run {run.id} at {len(types)} clusters"
+    return Labelling(title, list(dict.fromkeys(types)), labels, is_cut=True)
+
+
+def cut_names(db: Session, run: Run, result: Result, cut: str | None) -> list[str]:
+    """Each cluster's name, or else its number."""
+    given = cluster_names(db, run)
+    names = [given.get(cluster_key(nodes)) for nodes in result.clusters(cut)]
+    # Clusters that were given one name are one type, but a number must not join one by accident.
+    taken = set(names)
+    return [
+        name or (f"cluster {number}" if str(number) in taken else str(number))
+        for number, name in enumerate(names, 1)
+    ]
+
+
+def cluster_key(nodes: list[int]) -> str:
+    return ".".join(map(str, sorted(nodes)))
+
+
+def cluster_names(db: Session, run: Run) -> dict[str, str]:
+    names = db.scalars(select(ClusterName).filter_by(project_id=run.project_id, run_id=run.id))
+    return {row.nodes: row.name for row in names}

@@ -1,0 +1,50 @@
+from sqlalchemy import Index, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column
+
+from songtree.db import InProject, refers
+
+MAX_NAME_LENGTH = 500
+
+
+class LabelSet(InProject):
+    """One person's or one run's naming of units."""
+
+    __tablename__ = "label_sets"
+    __table_args__ = (UniqueConstraint("project_id", "name"),)
+
+    id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    name: Mapped[str]
+    author: Mapped[str]
+    sample: Mapped[list[int] | None]
+    """For a blind second observer: the units to label, in their random order."""
+
+
+class LabelType(InProject):
+    """A type of sound in one label set. Renaming it changes no label."""
+
+    __tablename__ = "label_types"
+    __table_args__ = (
+        refers("label_set_id", "label_sets"),
+        UniqueConstraint("project_id", "label_set_id", "name"),
+    )
+
+    id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    label_set_id: Mapped[int]
+    name: Mapped[str]
+
+
+class Label(InProject):
+    """The type that one label set gives to one unit."""
+
+    __tablename__ = "labels"
+    __table_args__ = (
+        refers("label_set_id", "label_sets"),
+        refers("unit_id", "units"),
+        refers("type_id", "label_types"),
+        Index(None, "project_id", "unit_id"),
+        Index(None, "project_id", "type_id"),
+    )
+
+    label_set_id: Mapped[int] = mapped_column(primary_key=True)
+    unit_id: Mapped[int] = mapped_column(primary_key=True)
+    type_id: Mapped[int]

@@ -1,0 +1,206 @@
+import random
+from typing import Annotated
+
+from fastapi import APIRouter
+from pydantic import Field
+from sqlalchemy import select
+
+from songtree.db import find
+from songtree.errors import ConflictError, InputError, NotFoundError
+from songtree.history.editor import Editor, Row, Saved
+from songtree.labels.editing import (
+    create_label_set,
+    labels_of,
+    require_free_name,
+    set_labels,
+    type_ids,
+)
+from songtree.labels.labellings import LabellingName, load_labelling
+from songtree.labels.models import Label, LabelSet, LabelType
+from songtree.units.editing import existing_units
+from songtree.units.models import Unit
+from songtree.web.context import Db, Editing, Files, Viewed
+from songtree.web.schemas import Body, Id, Name, Reply
+from songtree.wording import count
+
+router = APIRouter(prefix="/projects/{project_id}/label-sets", tags=["labels"])
+
+
+class LabelSetOut(Reply):
+    id: int
+    name: str
+    author: str
+    sample: list[int] | None
+    """For a blind second observer: the units to label, in their random order."""
+
+
+class TypeOut(Reply):
+    id: int
+    name: str
+    unit_ids: list[int]
+
+
+class NewLabelSet(Body):
+    name: Name
+    copy_of: LabellingName | None = Field(None, description="Start from this label set or cut")
+
+
+class NewBlindSet(Body):
+    name: Name
+    size: int = Field(ge=1, le=100_000)
+    among: Id | None = Field(None, description="Draw only units that this label set has labelled")
+
+
+class Created(Saved):
+    id: int
+
+
+class Named(Body):
+    name: Name
+
+
+class Relabelling(Body):
+    unit_id: Id
+    was: Name | None = Field(description="The label as the sender last saw it")
+    type: Name | None = Field(description="A type's name, new or not; null takes the label away")
+
+
+class TypeMerge(Body):
+    into: Id
+
+
+@router.get("")
+def list_label_sets(db: Db, project: Viewed) -> list[LabelSetOut]:
+    query = select(LabelSet).filter_by(project_id=project.id).order_by(LabelSet.id)
+    return [LabelSetOut.model_validate(label_set) for label_set in db.scalars(query)]
+
+
+@router.post("", status_code=201)
+def add_label_set(editor: Editing, files: Files, body: NewLabelSet) -> Created:
+    with editor:
+        label_set_id = create_label_set(editor, body.name)
+        if body.copy_of:
+            source = load_labelling(editor.session, files, editor.project_id, body.copy_of)
+            present = existing_units(editor, source.labels)
+            type_ids(editor, label_set_id, source.types)
+            set_labels(editor, label_set_id, {u: source.labels[u] for u in sorted(present)})
+        saved = editor.save(f"Create the label set “{body.name}”")
+    return Created(id=label_set_id, **saved.model_dump())
+
+
+@router.post("/blind", status_code=201)
+def add_blind_set(editor: Editing, body: NewBlindSet) -> Created:
+    """Draw a random sample for a second observer, who gets the type names but no labels."""
+    with editor:
+        db, project_id = editor.session, editor.project_id
+        if body.among:
+            find(db, LabelSet, project_id, body.among)
+            first = labels_of(db, project_id, body.among)
+            pool, names = list(first), sorted(set(first.values()))
+        else:
+            pool, names = list(db.scalars(select(Unit.id).filter_by(project_id=project_id))), []
+        if body.size > len(pool):
+            raise InputError(
+                f"A sample of {body.size:,} cannot come from {count(len(pool), 'unit')}."
+            )
+        label_set_id = create_label_set(editor, body.name, random.sample(pool, body.size))
+        type_ids(editor, label_set_id, names)
+        saved = editor.save(f"Draw the blind sample “{body.name}”")
+    return Created(id=label_set_id, **saved.model_dump())
+
+
+@router.patch("/{label_set_id}")
+def rename_label_set(editor: Editing, label_set_id: Id, body: Named) -> Saved:
+    with editor:
+        row = editor.row(LabelSet, label_set_id)
+        if body.name != row["name"]:
+            require_free_name(editor, body.name)
+        editor.change(LabelSet, [(row, {"name": body.name})])
+        return editor.save(f"Rename the label set “{row['name']}” to “{body.name}”")
+
+
+@router.delete("/{label_set_id}")
+def delete_label_set(editor: Editing, label_set_id: Id) -> Saved:
+    with editor:
+        row = editor.row(LabelSet, label_set_id)
+        editor.remove(Label, editor.rows(Label, Label.label_set_id == label_set_id))
+        editor.remove(LabelType, editor.rows(LabelType, LabelType.label_set_id == label_set_id))
+        editor.remove(LabelSet, [row])
+        return editor.save(f"Delete the label set “{row['name']}”")
+
+
+@router.get("/{label_set_id}/types")
+def list_types(db: Db, project: Viewed, label_set_id: Id) -> list[TypeOut]:
+    """A set's types in the order in which they were made, each with its units."""
+    find(db, LabelSet, project.id, label_set_id)
+    in_set = {"project_id": project.id, "label_set_id": label_set_id}
+    units: dict[int, list[int]] = {}
+    labels = select(Label.type_id, Label.unit_id).filter_by(**in_set).order_by(Label.unit_id)
+    for type_id, unit_id in db.execute(labels):
+        units.setdefault(type_id, []).append(unit_id)
+    types = db.scalars(select(LabelType).filter_by(**in_set).order_by(LabelType.id))
+    return [TypeOut(id=t.id, name=t.name, unit_ids=units.get(t.id, [])) for t in types]
+
+
+@router.patch("/{label_set_id}/labels")
+def label_units(
+    editor: Editing,
+    label_set_id: Id,
+    body: Annotated[list[Relabelling], Field(min_length=1)],
+) -> Saved:
+    """Label units, all or none. It is refused with 409 if someone else changed one meanwhile."""
+    wanted = {change.unit_id: change.type for change in body}
+    with editor:
+        label_set = editor.row(LabelSet, label_set_id)
+        if missing := wanted.keys() - existing_units(editor, wanted):
+            raise NotFoundError(f"Unit {min(missing)} has been deleted.")
+        current = labels_of(editor.session, editor.project_id, label_set_id)
+        for change in body:
+            if (found := current.get(change.unit_id)) not in (change.was, change.type):
+                state = f"labelled “{found}”" if found else "cleared"
+                raise ConflictError(f"Unit {change.unit_id} was {state} elsewhere in the meantime.")
+        set_labels(editor, label_set_id, wanted)
+        units, names = count(len(wanted), "unit"), set(wanted.values())
+        if names == {None}:
+            return editor.save(f"Clear the label of {units} in “{label_set['name']}”")
+        name = f" “{names.pop()}”" if len(names) == 1 else ""
+        return editor.save(f"Label {units}{name} in “{label_set['name']}”")
+
+
+def _type(editor: Editor, label_set_id: int, type_id: int) -> Row:
+    row = editor.row(LabelType, type_id)
+    if row["label_set_id"] != label_set_id:
+        raise NotFoundError(f"Label set {label_set_id} has no type {type_id}.")
+    return row
+
+
+@router.patch("/{label_set_id}/types/{type_id}")
+def rename_type(editor: Editing, label_set_id: Id, type_id: Id, body: Named) -> Saved:
+    with editor:
+        row = _type(editor, label_set_id, type_id)
+        if type_ids(editor, label_set_id, []).get(body.name, type_id) != type_id:
+            raise ConflictError(f"There is already a type called “{body.name}”. Merge the two.")
+        editor.change(LabelType, [(row, {"name": body.name})])
+        return editor.save(f"Rename the type “{row['name']}” to “{body.name}”")
+
+
+@router.post("/{label_set_id}/types/{type_id}/merge")
+def merge_types(editor: Editing, label_set_id: Id, type_id: Id, body: TypeMerge) -> Saved:
+    if body.into == type_id:
+        raise InputError("A type cannot be merged with itself.")
+    with editor:
+        row, target = (_type(editor, label_set_id, each) for each in (type_id, body.into))
+        labels = editor.rows(Label, Label.type_id == type_id)
+        editor.change(Label, ((label, {"type_id": body.into}) for label in labels))
+        editor.remove(LabelType, [row])
+        return editor.save(f"Merge the type “{row['name']}” into “{target['name']}”")
+
+
+@router.delete("/{label_set_id}/types/{type_id}")
+def delete_type(editor: Editing, label_set_id: Id, type_id: Id) -> Saved:
+    """Delete a type. Its units stay, without a label."""
+    with editor:
+        row = _type(editor, label_set_id, type_id)
+        editor.remove(Label, editor.rows(Label, Label.type_id == type_id))
+        editor.remove(LabelType, [row])
+        return editor.save(f"Delete the type “{row['name']}”")

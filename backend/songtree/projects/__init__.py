@@ -1,0 +1,1 @@
+"""Projects, their archives and the demo."""

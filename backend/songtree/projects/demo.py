@@ -1,0 +1,64 @@
+"""A project to look around in: synthetic song from three singers, already sorted into types."""
+
+import hashlib
+
+import soundfile
+from sqlalchemy import select
+
+from songtree.audio.synthetic import compose
+from songtree.formats.placing import Placed
+from songtree.history.editor import Editor
+from songtree.installation import Installation
+from songtree.pipeline.settings import ClusterSettings
+from songtree.projects.models import Project
+from songtree.recordings.library import add_recording
+from songtree.recordings.models import Recording
+from songtree.runs.execution import execute
+from songtree.runs.job import ClusterRequest
+from songtree.runs.models import Run
+from songtree.runs.queueing import queue_run
+from songtree.units.importing import import_rows
+
+NAME = "Demo: synthetic humpback song"
+_AUTHOR = "songtree"
+_SINGERS = 3
+_SONG_S = 130
+
+
+def ensure_demo(site: Installation) -> int:
+    """The demo project's id. It is made, and its run computed, only the first time."""
+    with site.sessions() as db:
+        project = db.scalar(select(Project).filter_by(name=NAME).order_by(Project.id))
+        if project is None:
+            project = Project(name=NAME)
+            db.add(project)
+            db.commit()
+        # A project that was never given a run is new, or its making was interrupted.
+        if Run.__tablename__ not in project.last_ids:
+            editor = Editor(db, project.id, _AUTHOR)
+            for singer in range(1, _SINGERS + 1):
+                _add_song(site, editor, singer)
+            request = ClusterRequest(kind="cluster", settings=ClusterSettings(preset="humpback"))
+            run = queue_run(db, site.storage.project(project.id), project.id, _AUTHOR, request)
+            execute(site, project.id, run.id)
+        return project.id
+
+
+def _add_song(site: Installation, editor: Editor, singer: int) -> None:
+    song = compose(_SONG_S, seed=singer)
+    name = f"synthetic-singer-{singer}.flac"
+    with site.storage.scratch() as folder:
+        path = folder / name
+        soundfile.write(path, song.samples, song.rate_hz)
+        sha256 = hashlib.sha256(path.read_bytes()).hexdigest()
+        added = add_recording(editor, site.storage.project(editor.project_id), path, name, sha256)
+    column = "Planted type"
+    rows = [
+        Placed(name, 0, unit.onset_s, unit.offset_s, None, None, {column: unit.label}, line)
+        for line, unit in enumerate(song.units, 1)
+    ]
+    with editor:
+        fields = {"singer": f"Synthetic {singer}"}
+        editor.change(Recording, [(editor.row(Recording, added.recording_id), {"fields": fields})])
+        import_rows(editor, name, rows, [column], {name: added.recording_id})
+        editor.save(f"Add the planted units of {name}")

@@ -1,0 +1,36 @@
+"""The spectrogram settings of a project."""
+
+from functools import lru_cache
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from songtree.audio.framing import suggest_display, suggest_for_recording
+from songtree.audio.source import Span
+from songtree.audio.spectrogram import Display
+from songtree.projects.models import Project
+from songtree.recordings.models import recordings_of
+from songtree.storage import ProjectFiles
+from songtree.units.models import Unit
+
+_SAMPLE = 24
+_for_units = lru_cache(maxsize=32)(suggest_display)
+_for_recording = lru_cache(maxsize=32)(suggest_for_recording)
+
+
+def display_of(db: Session, files: ProjectFiles, project: Project) -> Display:
+    if project.display:
+        return Display.model_validate(project.display)
+    audio = {recording.id: recording.audio(files) for recording in recordings_of(db, project.id)}
+    if not audio:
+        return Display(low_hz=0, high_hz=4000, window_s=0.032)
+    # A scrambled order of ids spreads the sample, and hardly changes as units come and go.
+    scrambled = Unit.id % 10_007 * 6_185 % 10_007
+    query = select(Unit).where(Unit.project_id == project.id, Unit.recording_id.in_(list(audio)))
+    units = db.scalars(query.order_by(scrambled, Unit.id).limit(_SAMPLE)).all()
+    # The first few boxes that someone draws must not change the picture under their hand.
+    if all(unit.origin == "edited" for unit in units):
+        return _for_recording(audio[min(audio)])
+    return _for_units(
+        tuple(Span(audio[u.recording_id], u.channel, u.onset_s, u.offset_s) for u in units)
+    )

@@ -1,0 +1,108 @@
+"""The process that computes one attempt of a run. It reads and writes files, never the database."""
+
+import errno
+import os
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+from threading import Thread
+
+import psutil
+
+from songtree.errors import InputError
+from songtree.folders import find_in
+from songtree.progress import Progress, portion
+from songtree.runs.job import FOUND_FILE, ClusterRequest, Found, Job, SegmentRequest
+from songtree.runs.status import Status
+from songtree.storage import ProjectFiles
+from songtree.wording import count
+
+
+def compute(files: ProjectFiles, run_id: int, folder: Path, progress: Progress) -> str:
+    """Write the run's results into `folder`, and say in a sentence how it came out."""
+    job = Job.load(files, run_id)
+    request = job.inputs.request
+    if isinstance(request, SegmentRequest):
+        found = _segment(files, job, request, progress)
+        (folder / FOUND_FILE).write_text(found.model_dump_json(), encoding="utf-8")
+        return ""
+    # Imported only now, because loading the kernels takes longer than a segmentation does.
+    progress("Loading the models", 0)
+    if isinstance(request, ClusterRequest):
+        from songtree.pipeline.clustering import cluster
+
+        clustering = cluster(job.spans(files), request.settings, progress)
+        clustering.save(folder)
+        return f"{count(len(clustering.kept), 'unit')} in {count(clustering.k, 'cluster')}"
+
+    from songtree.pipeline.analyses import analyse, report
+    from songtree.pipeline.result import Clustering
+
+    assert job.inputs.parent_attempt
+    clustering = Clustering.load(files.attempt(request.run_id, job.inputs.parent_attempt))
+    analyse(job.spans(files), clustering, request.settings, job.inputs.labels, folder, progress)
+    return report(request.settings, folder).conclusion
+
+
+def _segment(files: ProjectFiles, job: Job, request: SegmentRequest, progress: Progress) -> Found:
+    total = sum(source.frames for source in job.inputs.sources)
+    spans, done = {}, 0
+    for source in job.inputs.sources:
+        part = portion(progress, done / total, (done + source.frames) / total)
+        audio = source.audio(files)
+        spans[source.id] = find_in(source.name, audio, request.channel, request.settings, part)
+        done += source.frames
+    return Found(channel=request.channel, spans=spans)
+
+
+def _reporter(folder: Path) -> Progress:
+    last = Status()
+
+    def report(stage: str, done: float) -> None:
+        nonlocal last
+        if stage != last.stage or done - last.progress >= 0.005:
+            last = Status(stage=stage, progress=done)
+            last.write(folder)
+
+    return report
+
+
+def _die_with(parent: psutil.Process) -> None:
+    with suppress(psutil.NoSuchProcess):
+        while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.3)
+    os._exit(1)
+
+
+def main(root: str, run_id: str, attempt: str, parent_pid: str) -> None:
+    Thread(target=_die_with, args=[psutil.Process(int(parent_pid))], daemon=True).start()
+    files = ProjectFiles(Path(root))
+    folder = files.attempt(int(run_id), int(attempt))
+    try:
+        message = compute(files, int(run_id), folder, _reporter(folder))
+    except Exception as error:
+        Status(state="failed", message=_explain(error)[:2000]).write(folder)
+        if not isinstance(error, InputError):
+            raise
+    else:
+        Status(state="done", message=message).write(folder)
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "The computer ran out of memory. Try fewer recordings at a time."
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        return "The disk that holds songtree's data is full."
+    return f"songtree met a fault of its own ({type(error).__name__}). Its log has the details."
+
+
+if __name__ == "__main__":
+    # Yield to the web server, so that pages stay quick while this uses every core.
+    if sys.platform == "win32":
+        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+    else:
+        os.nice(5)
+    main(*sys.argv[1:])

@@ -1,0 +1,77 @@
+"""Getting queued runs to whoever computes them: threads on a laptop, Celery on a server."""
+
+import logging
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event, Thread
+from time import monotonic
+from typing import Self
+
+from songtree.installation import Installation
+from songtree.runs.execution import execute
+from songtree.runs.lease import recover
+
+logger = logging.getLogger(__name__)
+_SWEEP_S = 1.0
+RESEND_S = 10.0
+
+
+class Delivery:
+    """While open, sends every queued run, and sends it again for as long as it stays queued.
+
+    Sending twice is harmless, because only one claim succeeds.
+    """
+
+    def __init__(self, site: Installation) -> None:
+        self._site = site
+        self._stop = Event()
+        self._wake = Event()
+        self._sweeper = Thread(target=self._sweep, name="songtree-delivery", daemon=True)
+        # Two at a time, so that a short run need not wait for a long one.
+        self._threads = ThreadPoolExecutor(2, "songtree-run")
+        self._celery = None
+        if site.settings.broker_url:
+            from songtree.runs.worker import create_celery
+
+            self._celery = create_celery(site)
+
+    def __enter__(self) -> Self:
+        self._sweeper.start()
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        self._stop.set()
+        self._wake.set()
+        self._sweeper.join()
+        self._threads.shutdown(cancel_futures=True)
+
+    def wake(self) -> None:
+        """Call after committing a new run, to have it sent at once."""
+        self._wake.set()
+
+    def _sweep(self) -> None:
+        sent_at: dict[tuple[int, int], float] = {}
+        while not self._stop.is_set():
+            self._wake.clear()
+            try:
+                with self._site.sessions.begin() as session:
+                    waiting = recover(session)
+                sent_at = {run: sent_at[run] for run in waiting if run in sent_at}
+                for run in waiting:
+                    if run not in sent_at or monotonic() - sent_at[run] > RESEND_S:
+                        self._send(*run)
+                        sent_at[run] = monotonic()
+            except Exception as error:
+                logger.warning("Could not deliver runs; trying again: %s", error)
+            self._wake.wait(_SWEEP_S)
+
+    def _send(self, project_id: int, run_id: int) -> None:
+        if self._celery:
+            self._celery.send_task("execute", (project_id, run_id), expires=3 * RESEND_S)
+        else:
+            self._threads.submit(self._execute, project_id, run_id)
+
+    def _execute(self, project_id: int, run_id: int) -> None:
+        try:
+            execute(self._site, project_id, run_id, self._stop)
+        except Exception:
+            logger.exception("Run %d of project %d was interrupted", run_id, project_id)

@@ -1,0 +1,110 @@
+"""Routes that hand a clustering to other programs."""
+
+import io
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+
+import numpy as np
+from fastapi import APIRouter, Response
+from numpy.typing import NDArray
+
+from songtree.db import find
+from songtree.formats.newick import to_newick
+from songtree.formats.sheets import write_csv
+from songtree.labels.labellings import cut_names
+from songtree.runs.models import Run
+from songtree.runs.results import Cut, fit
+from songtree.runs.trees import Clustered
+from songtree.web.context import Db, Viewed
+from songtree.web.downloads import binary, download, download_zip
+from songtree.web.schemas import Id
+
+router = APIRouter(prefix="/projects/{project_id}/runs/{run_id}/exports", tags=["exports"])
+
+_ROWS_A_PIECE = 256
+
+
+def _npz(stem: str, **arrays: NDArray[Any]) -> Response:
+    """Streams what `numpy.savez` would write, since a distance matrix can be gigabytes."""
+
+    def npy(array: NDArray[Any]) -> Iterator[bytes]:
+        header = io.BytesIO()
+        fields = {"descr": array.dtype.str, "fortran_order": False, "shape": array.shape}
+        np.lib.format.write_array_header_1_0(header, fields)  # type: ignore[no-untyped-call]
+        yield header.getvalue()
+        for first in range(0, len(array), _ROWS_A_PIECE):
+            yield array[first : first + _ROWS_A_PIECE].tobytes()
+
+    return download_zip(stem, ".npz", ((f"{name}.npy", npy(a)) for name, a in arrays.items()))
+
+
+@router.get("/clusters", **binary())
+def export_clusters(
+    db: Db, project: Viewed, run_id: Id, result: Clustered, cut: Cut | None = None
+) -> Response:
+    """The units as the run saw them: cluster, log-likelihood per frame, runner-up and margin."""
+    names = cut_names(db, find(db, Run, project.id, run_id), result, cut)
+    members = fit(result, cut)
+    files = {source.id: source.name for source in result.job.inputs.sources}
+    leaves = {int(position): leaf for leaf, position in enumerate(result.clustering.kept)}
+
+    def rows() -> Iterator[list[str | int | float | None]]:
+        for position, unit in enumerate(result.job.units.tolist()):
+            unit_id, recording_id, channel, onset_s, offset_s = unit
+            scores: list[str | float | None] = [None] * 4
+            if (leaf := leaves.get(position)) is not None:
+                scores[:2] = (
+                    names[members.labels[leaf]],
+                    round(float(members.log_likelihood[leaf]), 4),
+                )
+                if members.runner_up is not None and members.margin is not None:
+                    scores[2:] = (
+                        names[members.runner_up[leaf]],
+                        round(float(members.margin[leaf]), 4),
+                    )
+            where = [files[recording_id], f"{onset_s:.6f}", f"{offset_s:.6f}"]
+            yield [*where, *scores, result.clustering.left_out.get(position), channel + 1, unit_id]
+
+    def write(out: BinaryIO) -> str:
+        columns = ["file", "onset_s", "offset_s", "cluster", "log_likelihood", "runner_up"]
+        write_csv([*columns, "margin", "left_out", "channel", "unit_id"], rows(), out)
+        return ".csv"
+
+    return download(f"{project.name} run {run_id} clusters", write)
+
+
+@router.get("/tree", **binary())
+def export_tree(project: Viewed, run_id: Id, result: Clustered) -> Response:
+    """Newick, with unit ids as the leaves' names."""
+
+    def write(out: BinaryIO) -> str:
+        out.write(to_newick(result.clustering.linkage, list(map(str, result.unit_ids))).encode())
+        return ".nwk"
+
+    return download(f"{project.name} run {run_id} tree", write)
+
+
+@router.get("/distances", **binary("application/zip"))
+def export_distances(project: Viewed, run_id: Id, result: Clustered) -> Response:
+    """An .npz file of `distances`, whose rows and columns follow `unit_ids`."""
+    stem = f"{project.name} run {run_id} distances"
+    return _npz(stem, unit_ids=result.units["id"], distances=result.clustering.distances)
+
+
+@router.get("/features", **binary("application/zip"))
+def export_features(project: Viewed, run_id: Id, result: Clustered) -> Response:
+    """An .npz file of `frames`, `lengths` and `unit_ids`, as hmmlearn's `fit` takes them."""
+    features = result.clustering.features
+    stem = f"{project.name} run {run_id} features"
+    return _npz(stem, unit_ids=result.units["id"], frames=features.frames, lengths=features.lengths)
+
+
+@router.get("/models", **binary("application/zip"))
+def export_models(
+    db: Db, project: Viewed, run_id: Id, result: Clustered, cut: Cut | None = None
+) -> Response:
+    """An .npz file, a model a cluster: `names`, `start`, `transitions`, `means`, `variances`."""
+    names = np.array(cut_names(db, find(db, Run, project.id, run_id), result, cut))
+    return _npz(
+        f"{project.name} run {run_id} models", names=names, **fit(result, cut).models.arrays()
+    )

@@ -1,0 +1,123 @@
+"""What a run was asked to do and the data that it saw, frozen in its folder when it is queued."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, Field
+
+from songtree.audio.segmentation import SegmentSettings
+from songtree.audio.source import Audio, Span
+from songtree.pipeline.analyses.settings import AnalysisSettings
+from songtree.pipeline.settings import ClusterSettings
+from songtree.storage import ProjectFiles
+from songtree.web.schemas import Body, Channel, Id
+
+_Recordings = Annotated[list[Id] | None, Field(min_length=1, description="Null means all")]
+
+
+class SegmentRequest(Body):
+    """Find units in recordings."""
+
+    kind: Literal["segment"]
+    settings: SegmentSettings = SegmentSettings()
+    recording_ids: _Recordings = None
+    channel: Channel = 0
+
+
+class ClusterRequest(Body):
+    """Sort the units of recordings into types."""
+
+    kind: Literal["cluster"]
+    settings: ClusterSettings = ClusterSettings()
+    recording_ids: _Recordings = None
+
+
+class AnalysisRequest(Body):
+    """Examine a finished clustering."""
+
+    kind: Literal["analysis"]
+    run_id: Id
+    settings: AnalysisSettings
+    label_set_id: Id | None = None
+
+
+RunRequest = Annotated[
+    SegmentRequest | ClusterRequest | AnalysisRequest, Field(discriminator="kind")
+]
+
+UNIT_FIELDS = np.dtype(
+    [
+        ("id", "<i4"),
+        ("recording_id", "<i4"),
+        ("channel", "<i4"),
+        ("onset_s", "<f8"),
+        ("offset_s", "<f8"),
+    ]
+)
+Units = NDArray[np.void]
+
+
+def digest(units: Units) -> str:
+    return hashlib.sha256(np.sort(units, order="id").tobytes()).hexdigest()
+
+
+class Source(BaseModel):
+    """A recording as the run knew it."""
+
+    model_config = ConfigDict(from_attributes=True)
+
+    id: int
+    name: str
+    sha256: str
+    decoded: bool
+    rate_hz: int
+    channels: int
+    frames: int
+
+    def audio(self, files: ProjectFiles) -> Audio:
+        path = files.seekable(self.sha256, self.decoded)
+        return Audio(path, self.rate_hz, self.channels, self.frames)
+
+
+class Inputs(BaseModel):
+    request: RunRequest
+    sources: list[Source]
+    parent_attempt: int | None = None
+    labels: Sequence[str | None] | None = None
+    """For an analysis that uses labels: one for each unit."""
+
+
+@dataclass(frozen=True)
+class Job:
+    inputs: Inputs
+    units: Units
+
+    def spans(self, files: ProjectFiles) -> list[Span]:
+        audio = {source.id: source.audio(files) for source in self.inputs.sources}
+        return [Span(audio[unit[1]], *unit[2:]) for unit in self.units.tolist()]
+
+    def save(self, files: ProjectFiles, run_id: int) -> None:
+        folder = files.run(run_id)
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "inputs.json").write_text(self.inputs.model_dump_json(), encoding="utf-8")
+        np.save(folder / "units.npy", self.units)
+
+    @classmethod
+    def load(cls, files: ProjectFiles, run_id: int) -> Self:
+        folder = files.run(run_id)
+        inputs = Inputs.model_validate_json((folder / "inputs.json").read_bytes())
+        return cls(inputs, np.load(folder / "units.npy"))
+
+
+class Found(BaseModel):
+    """The result of a segmentation: spans by recording id."""
+
+    channel: int
+    spans: dict[int, list[tuple[float, float]]]
+
+
+FOUND_FILE = "found.json"

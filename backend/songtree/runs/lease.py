@@ -1,0 +1,61 @@
+"""Who may compute a run. Every write is conditional on the run's id, attempt and state."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
+
+from songtree.db import now
+from songtree.runs.models import Run
+
+MAX_ATTEMPTS = 3
+
+
+@dataclass(frozen=True)
+class Lease:
+    project_id: int
+    run_id: int
+    attempt: int
+
+    def write(self, session: Session, **values: Any) -> bool:
+        """Update the run. False means that it was cancelled, deleted or given to someone else."""
+        held = update(Run).filter_by(
+            project_id=self.project_id, id=self.run_id, attempt=self.attempt, state="running"
+        )
+        return session.scalar(held.values(**values).returning(Run.id)) is not None
+
+
+def claim(session: Session, project_id: int, run_id: int, lease_s: float) -> Lease | None:
+    """Take a queued run. Of all who try at once, one gets it."""
+    attempt = session.scalar(
+        update(Run)
+        .filter_by(project_id=project_id, id=run_id, state="queued")
+        .values(
+            state="running",
+            attempt=Run.attempt + 1,
+            started_at=now(),
+            lease_until=now() + timedelta(seconds=lease_s),
+            stage="Starting",
+            progress=0,
+        )
+        .returning(Run.attempt)
+    )
+    return None if attempt is None else Lease(project_id, run_id, attempt)
+
+
+def recover(session: Session) -> list[tuple[int, int]]:
+    """Queue again the runs whose lease has run out, and list all that wait, oldest first."""
+    lost = (Run.state == "running", Run.lease_until < now())
+    if session.scalar(select(Run.id).where(*lost).limit(1)):
+        message = (
+            f"The run was interrupted {MAX_ATTEMPTS} times, so songtree gave up. "
+            "The computer may have been shut down or run out of memory."
+        )
+        spent = update(Run).where(*lost, Run.attempt >= MAX_ATTEMPTS)
+        session.execute(spent.values(state="failed", message=message, finished_at=now()))
+        again = update(Run).where(*lost, Run.attempt < MAX_ATTEMPTS)
+        session.execute(again.values(state="queued", stage="Interrupted; starting again"))
+    waiting = select(Run.project_id, Run.id).filter_by(state="queued").order_by(Run.created_at)
+    return [(project_id, run_id) for project_id, run_id in session.execute(waiting)]

@@ -1,0 +1,51 @@
+from datetime import datetime
+from typing import Any, Literal
+
+from sqlalchemy import Index, Text
+from sqlalchemy.orm import Mapped, mapped_column
+
+from songtree.db import InProject, now, refers
+
+Kind = Literal["segment", "cluster", "analysis"]
+State = Literal["queued", "running", "done", "failed", "cancelled"]
+UNFINISHED: tuple[State, ...] = ("queued", "running")
+
+
+class Run(InProject):
+    """One computation. Its folder holds the units that it saw, and its results."""
+
+    __tablename__ = "runs"
+    __table_args__ = (refers("parent_id", "runs", cascade=True), Index(None, "state"))
+
+    id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    kind: Mapped[Kind] = mapped_column(Text)
+    parent_id: Mapped[int | None]
+    """The clustering that an analysis examines."""
+    request: Mapped[dict[str, Any]]
+    """What was asked for, settings and seed included."""
+    version: Mapped[str]
+    author: Mapped[str]
+    units_digest: Mapped[str | None]
+    """Of the units that a clustering saw, to tell when they have changed."""
+    state: Mapped[State] = mapped_column(Text, default="queued")
+    attempt: Mapped[int] = mapped_column(default=0)
+    lease_until: Mapped[datetime | None]
+    stage: Mapped[str] = mapped_column(default="")
+    progress: Mapped[float] = mapped_column(default=0)
+    message: Mapped[str] = mapped_column(default="")
+    """The outcome in a sentence, or why the run failed."""
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    started_at: Mapped[datetime | None]
+    finished_at: Mapped[datetime | None]
+
+
+class ClusterName(InProject):
+    """The name that someone gave to a cluster of a run's tree."""
+
+    __tablename__ = "cluster_names"
+    __table_args__ = (refers("run_id", "runs", cascade=True),)
+
+    run_id: Mapped[int] = mapped_column(primary_key=True)
+    nodes: Mapped[str] = mapped_column(primary_key=True)
+    """The cluster's branches as a cut spells them, such as `12.15`."""
+    name: Mapped[str]

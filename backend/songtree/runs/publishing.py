@@ -1,0 +1,41 @@
+"""Making a finished attempt the result of its run, in one transaction."""
+
+from songtree.db import find, now
+from songtree.history.editor import Editor
+from songtree.installation import Installation
+from songtree.recordings.models import recordings_of
+from songtree.runs.job import FOUND_FILE, Found
+from songtree.runs.lease import Lease
+from songtree.runs.models import Run
+from songtree.runs.status import Status
+from songtree.units.editing import store_found
+from songtree.wording import count
+
+
+def publish(site: Installation, lease: Lease, status: Status) -> bool:
+    """False, with nothing changed, if the run is no longer this lease's."""
+    with site.sessions() as session:
+        run = find(session, Run, lease.project_id, lease.run_id)
+        with Editor(session, lease.project_id, run.author) as editor:
+            message = status.message
+            if run.kind == "segment":
+                folder = site.storage.project(lease.project_id).attempt(lease.run_id, lease.attempt)
+                message = _store(
+                    editor, Found.model_validate_json((folder / FOUND_FILE).read_bytes())
+                )
+            if not lease.write(
+                session, state="done", progress=1, message=message, finished_at=now()
+            ):
+                return False
+            editor.save(f"Find units (run {lease.run_id})")
+            return True
+
+
+def _store(editor: Editor, found: Found) -> str:
+    present = {recording.id for recording in recordings_of(editor.session, editor.project_id)}
+    spans = {(key, found.channel): value for key, value in found.spans.items() if key in present}
+    standing, protected = store_found(editor, spans)
+    message = f"Found {count(standing, 'unit')} in {count(len(spans), 'recording')}"
+    if protected:
+        message += f", and kept {protected:,} that were imported, edited or labelled"
+    return message

@@ -1,0 +1,128 @@
+"""Turning a request into a queued run, or refusing it with the reason."""
+
+from collections.abc import Sequence
+from importlib.metadata import version
+
+import numpy as np
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from songtree.db import find
+from songtree.errors import InputError
+from songtree.labels.editing import labels_of
+from songtree.labels.models import LabelSet
+from songtree.pipeline import analyses, clustering
+from songtree.projects.models import lock_project
+from songtree.recordings.models import Recording, recordings_of
+from songtree.runs.job import (
+    UNIT_FIELDS,
+    AnalysisRequest,
+    ClusterRequest,
+    Inputs,
+    Job,
+    RunRequest,
+    SegmentRequest,
+    Source,
+    Units,
+    digest,
+)
+from songtree.runs.models import UNFINISHED, Run
+from songtree.runs.results import load_result
+from songtree.storage import ProjectFiles
+from songtree.units.models import Unit
+from songtree.wording import count
+
+MAX_UNFINISHED = 50
+
+
+def queue_run(
+    db: Session, files: ProjectFiles, project_id: int, author: str, request: RunRequest
+) -> Run:
+    project = lock_project(db, project_id)
+    unfinished = select(func.count()).where(Run.project_id == project_id, Run.state.in_(UNFINISHED))
+    if db.execute(unfinished).scalar_one() >= MAX_UNFINISHED:
+        raise InputError(f"{MAX_UNFINISHED} runs are already waiting. Let some finish first.")
+    if isinstance(request, SegmentRequest):
+        job = _segment_job(db, project_id, request)
+    elif isinstance(request, ClusterRequest):
+        job = _cluster_job(db, files, project_id, request)
+    else:
+        job = _analysis_job(db, files, project_id, request)
+    run = Run(
+        project_id=project_id,
+        id=project.new_ids(Run)[0],
+        kind=request.kind,
+        parent_id=request.run_id if isinstance(request, AnalysisRequest) else None,
+        request=request.model_dump(mode="json"),
+        version=version("songtree"),
+        author=author,
+        units_digest=digest(job.units) if request.kind == "cluster" else None,
+    )
+    job.save(files, run.id)
+    db.add(run)
+    db.commit()
+    return run
+
+
+def current_units(db: Session, project_id: int) -> Units:
+    columns = (Unit.id, Unit.recording_id, Unit.channel, Unit.onset_s, Unit.offset_s)
+    rows = db.execute(select(*columns).filter_by(project_id=project_id))
+    return np.fromiter((tuple(row) for row in rows), UNIT_FIELDS)
+
+
+def units_in(units: Units, recording_ids: Sequence[int] | None) -> Units:
+    return units if recording_ids is None else units[np.isin(units["recording_id"], recording_ids)]
+
+
+def _chosen(db: Session, project_id: int, recording_ids: list[int] | None) -> list[Recording]:
+    recordings = recordings_of(db, project_id)
+    if recording_ids is None:
+        if not recordings:
+            raise InputError("This project has no recordings yet.")
+        return recordings
+    wanted = set(recording_ids)
+    if missing := wanted - {recording.id for recording in recordings}:
+        raise InputError(f"This project has no recording {min(missing)}.")
+    return [recording for recording in recordings if recording.id in wanted]
+
+
+def _segment_job(db: Session, project_id: int, request: SegmentRequest) -> Job:
+    recordings = _chosen(db, project_id, request.recording_ids)
+    for recording in recordings:
+        if request.channel >= recording.channels:
+            raise InputError(f"{recording.name} has only {count(recording.channels, 'channel')}.")
+    sources = [Source.model_validate(recording) for recording in recordings]
+    return Job(Inputs(request=request, sources=sources), np.empty(0, UNIT_FIELDS))
+
+
+def _cluster_job(db: Session, files: ProjectFiles, project_id: int, request: ClusterRequest) -> Job:
+    recordings = _chosen(db, project_id, request.recording_ids)
+    units = units_in(current_units(db, project_id), request.recording_ids)
+    if not len(units):
+        raise InputError("There are no units to sort yet. Import a table, or find units first.")
+    # By name and time rather than by id, so that the order of imports cannot change a result.
+    rank = {recording.id: position for position, recording in enumerate(recordings)}
+    ranks = np.array([rank[recording_id] for recording_id in units["recording_id"].tolist()])
+    units = units[np.lexsort((units["offset_s"], units["onset_s"], units["channel"], ranks))]
+    sources = [Source.model_validate(recording) for recording in recordings]
+    job = Job(Inputs(request=request, sources=sources), units)
+    clustering.check(job.spans(files), request.settings)
+    return job
+
+
+def _analysis_job(
+    db: Session, files: ProjectFiles, project_id: int, request: AnalysisRequest
+) -> Job:
+    parent = find(db, Run, project_id, request.run_id)
+    result = load_result(files, parent)
+    labels = None
+    if request.settings.needs_labels:
+        if request.label_set_id is None:
+            raise InputError("This analysis compares with labels. Choose a label set.")
+        find(db, LabelSet, project_id, request.label_set_id)
+        names = labels_of(db, project_id, request.label_set_id)
+        labels = [names.get(unit_id) for unit_id in result.job.units["id"].tolist()]
+    analyses.check(result.job.spans(files), result.clustering, request.settings, labels)
+    sources = result.job.inputs.sources
+    inputs = Inputs(request=request, sources=sources, parent_attempt=parent.attempt, labels=labels)
+    return Job(inputs, result.job.units)

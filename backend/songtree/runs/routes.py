@@ -1,0 +1,92 @@
+import shutil
+from datetime import datetime
+
+from fastapi import APIRouter
+from sqlalchemy import or_, select, update
+
+from songtree.db import find, now
+from songtree.projects.models import lock_project
+from songtree.runs.job import RunRequest, digest
+from songtree.runs.models import UNFINISHED, Run, State
+from songtree.runs.queueing import current_units, queue_run, units_in
+from songtree.runs.results import close_results
+from songtree.web.context import Author, Db, Deliveries, Files, Viewed
+from songtree.web.schemas import Id, Reply
+
+router = APIRouter(prefix="/projects/{project_id}/runs", tags=["runs"])
+
+
+class RunOut(Reply):
+    id: int
+    request: RunRequest
+    version: str
+    author: str
+    state: State
+    stage: str
+    progress: float
+    message: str
+    """The outcome in a sentence, or why the run failed."""
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+
+
+class ListedRun(RunOut):
+    out_of_date: bool = False
+    """Whether units have been added, moved or deleted since this clustering saw them."""
+
+
+@router.post("", status_code=201)
+def start_run(
+    db: Db, project: Viewed, files: Files, author: Author, delivery: Deliveries, body: RunRequest
+) -> RunOut:
+    """Queue a run. Settings that cannot work are refused here, with the reason."""
+    run = queue_run(db, files, project.id, author, body)
+    delivery.wake()
+    return RunOut.model_validate(run)
+
+
+@router.get("")
+def list_runs(db: Db, project: Viewed) -> list[ListedRun]:
+    """Newest first."""
+    units = current_units(db, project.id)
+    digests: dict[str, str] = {}
+    listed = []
+    for run in db.scalars(select(Run).filter_by(project_id=project.id).order_by(Run.id.desc())):
+        listed.append(ListedRun.model_validate(run))
+        if run.units_digest:
+            scope = run.request["recording_ids"]
+            if repr(scope) not in digests:
+                digests[repr(scope)] = digest(units_in(units, scope))
+            listed[-1].out_of_date = run.units_digest != digests[repr(scope)]
+    return listed
+
+
+@router.get("/{run_id}")
+def get_run(db: Db, project: Viewed, run_id: Id) -> RunOut:
+    return RunOut.model_validate(find(db, Run, project.id, run_id))
+
+
+@router.post("/{run_id}/cancel")
+def cancel_run(db: Db, project: Viewed, run_id: Id) -> RunOut:
+    """Stop a run. One that has already ended stays as it is."""
+    lock_project(db, project.id)
+    unfinished = update(Run).filter_by(project_id=project.id, id=run_id)
+    db.execute(
+        unfinished.where(Run.state.in_(UNFINISHED)).values(state="cancelled", finished_at=now())
+    )
+    db.commit()
+    return RunOut.model_validate(find(db, Run, project.id, run_id))
+
+
+@router.delete("/{run_id}", status_code=204)
+def delete_run(db: Db, project: Viewed, files: Files, run_id: Id) -> None:
+    """Delete a run for good, with its analyses and cluster names. Units and label sets stay."""
+    lock_project(db, project.id)
+    family = select(Run.id).filter_by(project_id=project.id)
+    run_ids = db.scalars(family.where(or_(Run.id == run_id, Run.parent_id == run_id))).all()
+    db.delete(find(db, Run, project.id, run_id))
+    db.commit()
+    close_results()
+    for each in run_ids:
+        shutil.rmtree(files.run(each), ignore_errors=True)

@@ -1,0 +1,163 @@
+"""Routes that read a finished clustering, and name its clusters."""
+
+from typing import Annotated
+
+import numpy as np
+from fastapi import APIRouter, Depends, Path
+from pydantic import BaseModel
+
+from songtree.db import find
+from songtree.errors import ConflictError
+from songtree.history.editor import Saved
+from songtree.labels.labellings import cluster_key, cluster_names
+from songtree.pipeline.findings import Chart
+from songtree.pipeline.settings import Recipe
+from songtree.runs.job import Units
+from songtree.runs.models import ClusterName, Run
+from songtree.runs.results import NODES_PATTERN, Cut, Result, fit, load_result, require_done
+from songtree.web.context import Db, Editing, Files, Viewed
+from songtree.web.schemas import Body, Id, Reply, Text
+
+router = APIRouter(prefix="/projects/{project_id}/runs/{run_id}", tags=["results"])
+
+
+def _result(db: Db, project: Viewed, files: Files, run_id: Id) -> Result:
+    return load_result(files, find(db, Run, project.id, run_id))
+
+
+Clustered = Annotated[Result, Depends(_result)]
+
+
+class Spans(BaseModel):
+    """Units as a run saw them, one list a column."""
+
+    id: list[int]
+    recording_id: list[int]
+    channel: list[int]
+    onset_s: list[float]
+    offset_s: list[float]
+
+    @classmethod
+    def of(cls, units: Units) -> "Spans":
+        return cls(**{name: units[name].tolist() for name in cls.model_fields})
+
+
+class TreeOut(Reply):
+    """Nodes 0 to n - 1 are the leaves. Merge i joins `left[i]` and `right[i]` as node n + i."""
+
+    leaves: Spans
+    left: list[int]
+    right: list[int]
+    heights: list[float]
+    height_meaning: str
+    exemplars: list[int]
+    """The most typical leaf of each node."""
+    map_x: list[float]
+    map_y: list[float]
+    k: int
+    min_k: int
+    max_k: int
+    evidence: Chart | None
+    recipe: Recipe
+    left_out: Spans
+    left_out_reasons: list[str]
+
+
+class FitOut(Reply):
+    """By leaf. Log-likelihoods are per frame, and clusters count from 1."""
+
+    cluster: list[int]
+    log_likelihood: list[float]
+    runner_up: list[int] | None
+    margin: list[float] | None
+    """Its own cluster's lead; negative where the runner-up fits better."""
+
+
+class LeafOut(Reply):
+    neighbours: list[int]
+    """Unit ids, nearest first."""
+    times_s: list[float]
+    states: list[int]
+    """The likeliest state of its cluster's model at each time from the unit's onset."""
+
+
+class Naming(Body):
+    name: Text
+    was: Text = ""
+
+
+@router.get("/tree")
+def get_tree(result: Clustered) -> TreeOut:
+    clustering = result.clustering
+    left, right = clustering.linkage[:, :2].astype(int).T.tolist()
+    map_x, map_y = clustering.map.round(5).T.tolist()
+    return TreeOut(
+        leaves=Spans.of(result.units),
+        left=left,
+        right=right,
+        heights=clustering.linkage[:, 2].round(6).tolist(),
+        height_meaning=clustering.height_meaning,
+        exemplars=clustering.exemplars.tolist(),
+        map_x=map_x,
+        map_y=map_y,
+        k=clustering.k,
+        min_k=clustering.min_k,
+        max_k=clustering.max_k,
+        evidence=clustering.evidence,
+        recipe=clustering.recipe,
+        left_out=Spans.of(result.job.units[np.array(list(clustering.left_out), int)]),
+        left_out_reasons=list(clustering.left_out.values()),
+    )
+
+
+@router.get("/fit")
+def get_fit(result: Clustered, cut: Cut | None = None) -> FitOut:
+    """How well each unit belongs to its cluster at a cut."""
+    members = fit(result, cut)
+    return FitOut(
+        cluster=(members.labels + 1).tolist(),
+        log_likelihood=members.log_likelihood.round(4).tolist(),
+        runner_up=None if members.runner_up is None else (members.runner_up + 1).tolist(),
+        margin=None if members.margin is None else members.margin.round(4).tolist(),
+    )
+
+
+@router.get("/units/{unit_id}")
+def get_leaf(result: Clustered, unit_id: Id, cut: Cut | None = None) -> LeafOut:
+    from songtree.pipeline.membership import unit_path
+
+    leaf = result.leaf(unit_id)
+    path = unit_path(result.clustering, fit(result, cut), leaf)
+    return LeafOut(
+        neighbours=[result.unit_ids[other] for other in result.clustering.neighbours[leaf]],
+        times_s=path.times_s.tolist(),
+        states=path.states.tolist(),
+    )
+
+
+@router.get("/names")
+def list_cluster_names(db: Db, project: Viewed, run_id: Id) -> dict[str, str]:
+    """Names by cluster, which is spelt as its nodes in rising order, such as `12.15`."""
+    return cluster_names(db, find(db, Run, project.id, run_id))
+
+
+@router.put("/names/{nodes}")
+def name_cluster(
+    editor: Editing,
+    run_id: Id,
+    nodes: Annotated[str, Path(pattern=f"^{NODES_PATTERN}$", max_length=2000)],
+    body: Naming,
+) -> Saved:
+    """An empty name takes the name away."""
+    key = cluster_key([int(node) for node in nodes.split(".")])
+    with editor:
+        require_done(find(editor.session, Run, editor.project_id, run_id), "cluster")
+        old = editor.rows(ClusterName, ClusterName.run_id == run_id, ClusterName.nodes == key)
+        if (found := old[0]["name"] if old else "") not in (body.was, body.name):
+            raise ConflictError(f"This cluster was named “{found}” elsewhere in the meantime.")
+        if found != body.name:
+            editor.remove(ClusterName, old)
+            new = {"run_id": run_id, "nodes": key, "name": body.name}
+            editor.add(ClusterName, [new] if body.name else [])
+        verb = f"Name a cluster “{body.name}”" if body.name else f"Clear the name “{found}”"
+        return editor.save(f"{verb} in run {run_id}")

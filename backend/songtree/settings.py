@@ -1,0 +1,23 @@
+"""Where an installation keeps its data and how it delivers runs."""
+
+from pathlib import Path
+
+from platformdirs import user_data_path
+from pydantic import Field, SecretStr
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+
+class Settings(BaseSettings):
+    """Each field is read from the environment variable `SONGTREE_` + its name in capitals."""
+
+    model_config = SettingsConfigDict(env_prefix="SONGTREE_", env_ignore_empty=True)
+
+    data_dir: Path = Field(default_factory=lambda: user_data_path("songtree", appauthor=False))
+    database_url: SecretStr | None = None
+    """A PostgreSQL URL. Without one, a SQLite file in the data folder is used."""
+    broker_url: SecretStr | None = None
+    """A Redis URL. Without one, threads in the server deliver the runs."""
+    in_container: bool = False
+    """Allows any bind address, for a container whose port is published on loopback alone."""
+    lease_s: float = Field(default=20, gt=0)
+    """How long a run may go unheard before it is taken for dead and queued again."""

@@ -1,0 +1,61 @@
+"""The layout of the data folder. No path in it is made from text that a user chose."""
+
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from songtree.errors import InputError
+
+
+@dataclass(frozen=True)
+class ProjectFiles:
+    """Everything that one project keeps outside the database."""
+
+    root: Path
+
+    def original(self, sha256: str) -> Path:
+        """A recording, byte for byte as it was uploaded."""
+        # Hashes also arrive in archives, where anyone could have written them.
+        if not re.fullmatch("[0-9a-f]{64}", sha256):
+            raise InputError("A recording's hash is damaged.")
+        return self.root / "audio" / sha256
+
+    def decoded(self, sha256: str) -> Path:
+        """The seekable copy of a recording whose original does not seek exactly."""
+        return self.original(sha256).with_suffix(".decoded")
+
+    def seekable(self, sha256: str, decoded: bool) -> Path:
+        return self.decoded(sha256) if decoded else self.original(sha256)
+
+    def run(self, run_id: int) -> Path:
+        return self.root / "runs" / str(run_id)
+
+    def attempt(self, run_id: int, attempt: int) -> Path:
+        return self.run(run_id) / f"attempt-{attempt}"
+
+
+@dataclass(frozen=True)
+class Storage:
+    root: Path
+
+    def project(self, project_id: int) -> ProjectFiles:
+        return ProjectFiles(self.root / "projects" / str(project_id))
+
+    @property
+    def scratch_root(self) -> Path:
+        return self.root / "scratch"
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """A temporary folder on the data disk, from which files can be moved in atomically."""
+        self.scratch_root.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=self.scratch_root, ignore_cleanup_errors=True) as folder:
+            yield Path(folder)
+
+    def clear_scratch(self) -> None:
+        """Delete what a killed server left half uploaded."""
+        shutil.rmtree(self.scratch_root, ignore_errors=True)

@@ -1,0 +1,1 @@
+"""Units: listed, edited, imported and exported."""

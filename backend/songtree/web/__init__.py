@@ -1,0 +1,1 @@
+"""What every route shares: request context, guards, uploads and downloads."""
