@@ -1,0 +1,44 @@
+import { QueryClient, type UseQueryOptions, useQuery } from "@tanstack/react-query";
+import { useParams } from "react-router";
+import type { ApiError } from "./client";
+
+export const queryClient = new QueryClient({
+  defaultOptions: {
+    // The server is usually this computer, so being offline is no reason to stop asking.
+    queries: {
+      networkMode: "always",
+      staleTime: Number.POSITIVE_INFINITY,
+      gcTime: 60_000,
+      retry: (failures, error) => failures < 2 && (error as ApiError).status === 0,
+    },
+    mutations: { networkMode: "always" },
+  },
+});
+
+export function useProjectId(): number {
+  return Number(useParams().projectId);
+}
+
+/** What an edit can make stale. `fixed` is for results, which never change. */
+export type Topic = "recordings" | "units" | "labels" | "runs" | "display" | "history" | "fixed";
+
+export function useProjectQuery<T>(
+  key: [Topic, ...unknown[]],
+  fetch: (path: { project_id: number }, signal: AbortSignal) => Promise<T>,
+  options: Omit<UseQueryOptions<T>, "queryKey" | "queryFn"> = {},
+) {
+  const project_id = useProjectId();
+  return useQuery({
+    queryKey: [project_id, ...key],
+    queryFn: ({ signal }) => fetch({ project_id }, signal),
+    ...options,
+  });
+}
+
+/** Fetch again what a change may have touched: these topics, or everything that can change. */
+export function refresh(projectId: number, topics?: Topic[]): Promise<void> {
+  return queryClient.invalidateQueries({
+    predicate: ({ queryKey: [id, topic] }) =>
+      id === projectId && (topics ? topics.includes(topic as Topic) : topic !== "fixed"),
+  });
+}

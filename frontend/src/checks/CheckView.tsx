@@ -1,0 +1,153 @@
+import { Download } from "lucide-react";
+import { useState } from "react";
+import { projectUrl, type Schemas } from "../api/client";
+import { useProjectId } from "../api/queries";
+import { LabelSetPicker } from "../labels/Labelling";
+import { useLabelSets, useLabels } from "../labels/labels";
+import { DeleteRun, RunOutcome } from "../runs/RunOutcome";
+import { type AnalysisRun, analysesOf, useRuns, useStartRun } from "../runs/runs";
+import { useKeptInUrl, useView } from "../shell/view";
+import type { Clustering } from "../tree/clustering";
+import { Field, Picker } from "../ui/controls";
+import { moment } from "../ui/format";
+import { useSettled } from "../ui/hooks";
+import { type Schema, SchemaFacts, SchemaFields, useSchemas, type Values } from "../ui/SchemaForm";
+import { Failure, Notice, Waiting } from "../ui/states";
+import { type CheckKind, useFindings } from "./checks";
+import { FindingsView } from "./FindingsView";
+
+/** One kind of check: the form that starts it, and its results for the current tree. */
+export function CheckView({ clustering, kind }: { clustering: Clustering; kind: CheckKind }) {
+  const view = useView();
+  const schema = useSchemas()?.[kind.settings_schema];
+  const { set } = useLabels();
+  const [values, setValues] = useState<Values>({});
+  const start = useStartRun(({ id }) => view.set({ result: id }));
+  const runs = analysesOf(useRuns().data, clustering.run.id).filter(
+    ({ request }) => request.settings.kind === kind.kind,
+  );
+  const run = runs.find(({ id }) => id === Number(view.get("result"))) ?? runs[0];
+  const lacksLabels = kind.needs_labels && !set;
+  return (
+    <>
+      <form
+        className="card stack"
+        onSubmit={(event) => {
+          event.preventDefault();
+          start.mutate({
+            kind: "analysis",
+            run_id: clustering.run.id,
+            settings: { ...values, kind: kind.kind } as Schemas["AnalysisRequest"]["settings"],
+            label_set_id: kind.needs_labels ? set?.id : null,
+          });
+        }}
+      >
+        <div className="row">
+          <h2 className="grow">{kind.title}</h2>
+          {kind.needs_labels && <LabelSetPicker />}
+          <button
+            type="submit"
+            className={run ? "" : "primary"}
+            disabled={lacksLabels || start.isPending}
+          >
+            {run ? "Run again" : "Run this check"}
+          </button>
+        </div>
+        <p className="muted">{kind.question}</p>
+        {lacksLabels && (
+          <Notice>
+            This check needs labels. Import a table that has some, or label units yourself.
+          </Notice>
+        )}
+        {schema && (
+          <details>
+            <summary>Settings</summary>
+            <SchemaFields
+              schema={schema}
+              names={Object.keys(schema.properties ?? {}).filter((name) => name !== "kind")}
+              values={values}
+              onChange={setValues}
+            />
+          </details>
+        )}
+        <Failure error={start.error} />
+      </form>
+      {run && (
+        <section className="card stack" aria-label="Result">
+          <div className="row">
+            <Picker
+              label="Result"
+              value={run.id}
+              options={runs.map((each) => [each.id, `Run ${each.id} · ${moment(each.created_at)}`])}
+              onChange={(result) => view.set({ result })}
+            />
+            <span className="grow" />
+            <DeleteRun run={run} />
+          </div>
+          {run.state === "done" ? (
+            <Result clustering={clustering} run={run} kind={kind} schema={schema} />
+          ) : (
+            <RunOutcome run={run} />
+          )}
+        </section>
+      )}
+    </>
+  );
+}
+
+function Result(props: {
+  clustering: Clustering;
+  run: AnalysisRun;
+  kind: CheckKind;
+  schema?: Schema;
+}) {
+  const { run, kind } = props;
+  const projectId = useProjectId();
+  const [weight, setWeight] = useState(Number(useView().get("weight")) || 1);
+  const penalty_weight = useSettled(weight, 100);
+  useKeptInUrl({ weight: weight === 1 ? null : weight });
+  const query = useFindings(run.id, penalty_weight);
+  const labelSet = useLabelSets().data?.find(({ id }) => id === run.request.label_set_id);
+  const { kind: _kind, ...settings } = run.request.settings;
+  if (!query.data) return <Waiting query={query} />;
+  return (
+    <>
+      <FindingsView clustering={props.clustering} findings={query.data} />
+      {kind.has_penalty && (
+        <Field
+          label={`Penalty weight: ${weight}`}
+          hint="1 is plain BIC. Raise it to ask more of each extra type or part. It needs no new run."
+        >
+          <input
+            type="range"
+            min={-1}
+            max={2}
+            step={0.05}
+            value={Math.log10(weight)}
+            aria-valuetext={String(weight)}
+            onChange={(event) =>
+              setWeight(Number((10 ** event.target.valueAsNumber).toPrecision(2)))
+            }
+          />
+        </Field>
+      )}
+      <details>
+        <summary>Settings used</summary>
+        <SchemaFacts
+          schema={props.schema}
+          values={labelSet ? { ...settings, "Label set": labelSet.name } : settings}
+        />
+      </details>
+      <div className="row">
+        <a
+          className="button"
+          download
+          href={projectUrl(projectId, `runs/${run.id}/findings.csv`, { penalty_weight })}
+        >
+          <Download />
+          Download the table
+        </a>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,140 @@
+import type { Data, Layout } from "plotly.js";
+import { useMemo } from "react";
+import type { Schemas } from "../api/client";
+import { colour, NO_GROUP } from "../ui/colours";
+import { Plot, type PlotSpec, plain } from "./Plot";
+
+type Chart = Schemas["Chart"];
+type HeatMap = Schemas["HeatMap"];
+
+const safe = (values: number[] | string[]) =>
+  values.map((v) => (typeof v === "string" ? plain(v) : v));
+
+function axis(title: string, values: unknown[] = []): Partial<Layout["xaxis"]> {
+  const numbers = values.filter((value) => typeof value === "number");
+  const few = numbers.length > 0 && Math.max(...numbers) - Math.min(...numbers) <= 8;
+  return {
+    title: { text: plain(title), standoff: 6 },
+    // Names such as "1" or "2020-01-05" must not be taken for numbers or dates.
+    type: typeof values[0] === "string" ? "category" : "linear",
+    dtick: few && numbers.every(Number.isInteger) ? 1 : undefined,
+    fixedrange: true,
+  };
+}
+
+function upright(x: number, color: string, dash: "dot" | "solid") {
+  return {
+    type: "line",
+    x0: x,
+    x1: x,
+    yref: "paper",
+    y0: 0,
+    y1: 1,
+    line: { color, dash, width: 1.5 },
+  } as const;
+}
+
+function chartSpec(chart: Chart, k?: number): PlotSpec {
+  const data = chart.series.map(({ name, x, y, low, high }, index) => ({
+    type: chart.kind === "bars" ? "bar" : "scatter",
+    mode: "lines+markers",
+    name: plain(name),
+    x: safe(x),
+    y,
+    marker: { color: colour(index), size: 5 },
+    error_y:
+      low && high
+        ? {
+            array: y.map((value, i) => (high[i] ?? 0) - (value ?? 0)),
+            arrayminus: y.map((value, i) => (value ?? 0) - (low[i] ?? 0)),
+            color: chart.kind === "bars" ? NO_GROUP : colour(index),
+            thickness: 1,
+            width: 2,
+          }
+        : undefined,
+  }));
+  const marks = new Map<number, string[]>();
+  for (const { x, name } of chart.marks ?? []) marks.set(x, [...(marks.get(x) ?? []), plain(name)]);
+  const xs = chart.series.flatMap((series): unknown[] => series.x);
+  const showsCut =
+    chart.x_is_k &&
+    k !== undefined &&
+    k <= Math.max(...(xs as number[])) &&
+    k >= Math.min(...(xs as number[]));
+  return {
+    data: data as Data[],
+    layout: {
+      xaxis: axis(chart.x_title, xs),
+      yaxis: axis(chart.y_title),
+      hovermode: "x",
+      showlegend: data.length > 1,
+      legend: { orientation: "h", yref: "container", y: 0, yanchor: "bottom" } as Layout["legend"],
+      margin: { l: 8, r: 12, b: 8, t: 8 + 13 * Math.min(marks.size, 3) },
+      shapes: [
+        ...[...marks.keys()].map((x) => upright(x, NO_GROUP, "dot")),
+        ...(showsCut ? [upright(k, CUT_COLOUR, "solid")] : []),
+      ],
+      annotations: [...marks].map(([x, names], index) => ({
+        x,
+        yref: "paper",
+        y: 1,
+        yanchor: "bottom",
+        yshift: 13 * (index % 3),
+        text: names.join(", "),
+        showarrow: false,
+      })),
+    },
+  };
+}
+
+export const CUT_COLOUR = "#e0483a";
+
+function heatMapSpec(map: HeatMap): PlotSpec {
+  const colorbar = {
+    title: { text: plain(map.z_title), side: "right" },
+    thickness: 12,
+    outlinewidth: 0,
+  };
+  const texttemplate = map.x.length <= 14 && map.y.length <= 14 ? "%{z:.3~g}" : undefined;
+  return {
+    data: [
+      {
+        type: "heatmap",
+        x: safe(map.x),
+        y: safe(map.y),
+        z: map.z,
+        colorscale: "Viridis",
+        colorbar,
+        texttemplate,
+      } as Data,
+    ],
+    layout: {
+      xaxis: { ...axis(map.x_title, map.x), showgrid: false },
+      yaxis: { ...axis(map.y_title, map.y), showgrid: false, autorange: "reversed" },
+    },
+  };
+}
+
+interface Props {
+  figure: Chart | HeatMap;
+  height: number;
+  /** The tree's cut, marked on a chart whose x counts clusters, and moved by a click on it. */
+  k?: number;
+  onK?: (k: number) => void;
+}
+
+export function FindingsPlot({ figure, height, k, onK }: Props) {
+  const spec = useMemo(
+    () => ("z" in figure ? heatMapSpec(figure) : chartSpec(figure, k)),
+    [figure, k],
+  );
+  const cuts = "series" in figure && figure.x_is_k;
+  return (
+    <Plot
+      title={figure.title}
+      spec={spec}
+      height={height}
+      onClick={({ points }) => cuts && onK?.(Number(points[0].x))}
+    />
+  );
+}

@@ -1,0 +1,121 @@
+import type {
+  Data,
+  Layout,
+  PlotlyHTMLElement,
+  PlotMouseEvent,
+  PlotSelectionEvent,
+} from "plotly.js";
+import { type ReactNode, useEffect, useEffectEvent, useRef } from "react";
+import { useTheme } from "../shell/preferences";
+import { useSize } from "../ui/hooks";
+import { Figure } from "./Figure";
+
+const loadPlotly = async () => (await import("plotly.js-cartesian-dist-min")).default;
+
+/** Plotly reads tags and entities in every string, so users' text goes through this. */
+export const plain = (text: string) =>
+  text
+    .replaceAll("&", "&amp;")
+    .replaceAll("<", "&lt;")
+    .replaceAll(">", "&gt;")
+    .replaceAll("%", "&#37;");
+
+/** A design token's colour in the current theme, since Plotly cannot read CSS variables. */
+function token(name: string): string {
+  const probe = document.body.appendChild(document.createElement("i"));
+  probe.style.color = `var(--${name})`;
+  const { color } = getComputedStyle(probe);
+  probe.remove();
+  return color;
+}
+
+export interface PlotSpec {
+  data: Data[];
+  layout: Partial<Layout>;
+}
+
+interface Props {
+  title: string;
+  /** Keep it memoised: a new one redraws the plot. */
+  spec: PlotSpec;
+  /** Without one, the plot fills the room it is given. */
+  height?: number;
+  className?: string;
+  tools?: ReactNode;
+  onClick?: (event: PlotMouseEvent) => void;
+  onSelect?: (event: PlotSelectionEvent) => void;
+}
+
+function themed(layout: Partial<Layout>): Partial<Layout> {
+  const axis = {
+    gridcolor: token("line"),
+    linecolor: token("line-strong"),
+    zeroline: false,
+    automargin: true,
+  };
+  return {
+    paper_bgcolor: token("surface"),
+    plot_bgcolor: token("surface"),
+    font: {
+      family: "Inter Variable, Helvetica, Arial, sans-serif",
+      size: 11,
+      color: token("muted"),
+    },
+    margin: { l: 8, r: 12, t: 20, b: 8 },
+    ...layout,
+    xaxis: { ...axis, ...layout.xaxis },
+    yaxis: { ...axis, ...layout.yaxis },
+  };
+}
+
+export function Plot({ title, spec, height, className, tools, onClick, onSelect }: Props) {
+  const ref = useRef<HTMLDivElement>(null);
+  const [measure, size] = useSize();
+  const theme = useTheme();
+  const listen = useEffectEvent((plot: PlotlyHTMLElement) => {
+    plot.removeAllListeners("plotly_click");
+    plot.removeAllListeners("plotly_selected");
+    plot.on("plotly_click", (event) => clicked(event));
+    plot.on("plotly_selected", (event) => event && selected(event));
+  });
+  const clicked = useEffectEvent((event: PlotMouseEvent) => onClick?.(event));
+  const selected = useEffectEvent((event: PlotSelectionEvent) => onSelect?.(event));
+
+  useEffect(() => {
+    let current = size.width > 0 && size.height > 0;
+    loadPlotly().then(async (Plotly) => {
+      if (!current || !ref.current) return;
+      const config = {
+        displayModeBar: false,
+        showTips: false,
+        scrollZoom: spec.layout.dragmode === "lasso",
+      };
+      listen(
+        await Plotly.react(ref.current, spec.data, { ...themed(spec.layout), ...size }, config),
+      );
+    });
+    return () => {
+      current = false;
+    };
+  }, [spec, size, theme]);
+  useEffect(() => {
+    const element = ref.current as HTMLElement;
+    return () => void loadPlotly().then((Plotly) => Plotly.purge(element));
+  }, []);
+
+  return (
+    <Figure
+      title={title}
+      tools={tools}
+      className={className}
+      onSave={async (format) => {
+        const options = { format, filename: title, ...size, scale: format === "png" ? 3 : 1 };
+        (await loadPlotly()).downloadImage(ref.current as HTMLElement, options);
+      }}
+    >
+      <div ref={measure} className="canvas" style={height ? { flex: "none", height } : undefined}>
+        <div ref={ref} className="plot" role="img" aria-label={title} />
+      </div>
+    </Figure>
+  );
+}

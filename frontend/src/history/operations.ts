@@ -1,0 +1,114 @@
+import { api, reply, type Schemas } from "../api/client";
+import type { Topic } from "../api/queries";
+
+type Seen = Schemas["Seen"];
+
+/** A quick edit. It is plain data, so that one that could not be saved survives a reload. */
+export type Operation =
+  | { kind: "label"; labelSetId: number; changes: Schemas["Relabelling"][] }
+  | { kind: "add"; unit: Schemas["NewUnit"] }
+  | { kind: "move"; unit: Seen; to: Schemas["Box"] }
+  | { kind: "split"; unit: Seen; at_s: number }
+  | { kind: "merge" | "delete"; units: Seen[] }
+  | { kind: "name"; runId: number; nodes: string; name: string; was: string }
+  | { kind: "field"; recordingId: number; field: string; value: string; was: string };
+
+export function seen({ id, onset_s, offset_s, low_hz, high_hz }: Seen): Seen {
+  return { id, onset_s, offset_s, low_hz, high_hz };
+}
+
+export function topicsOf({ kind }: Operation): Topic[] {
+  if (kind === "label" || kind === "name") return ["labels"];
+  return kind === "field" ? ["recordings"] : ["units", "labels"];
+}
+
+export function send(
+  project_id: number,
+  op: Operation,
+): Promise<Schemas["Saved"] & { unit_id?: number }> {
+  const params = { path: { project_id } };
+  switch (op.kind) {
+    case "label":
+      return reply(
+        api.PATCH("/api/projects/{project_id}/label-sets/{label_set_id}/labels", {
+          params: { path: { project_id, label_set_id: op.labelSetId } },
+          body: op.changes,
+        }),
+      );
+    case "add":
+      return reply(api.POST("/api/projects/{project_id}/units", { params, body: op.unit }));
+    case "move":
+      return reply(
+        api.POST("/api/projects/{project_id}/units/move", {
+          params,
+          body: { unit: op.unit, to: op.to },
+        }),
+      );
+    case "split":
+      return reply(
+        api.POST("/api/projects/{project_id}/units/split", {
+          params,
+          body: { unit: op.unit, at_s: op.at_s },
+        }),
+      );
+    case "merge":
+      return reply(api.POST("/api/projects/{project_id}/units/merge", { params, body: op.units }));
+    case "delete":
+      return reply(api.POST("/api/projects/{project_id}/units/delete", { params, body: op.units }));
+    case "name":
+      return reply(
+        api.PUT("/api/projects/{project_id}/runs/{run_id}/names/{nodes}", {
+          params: { path: { project_id, run_id: op.runId, nodes: op.nodes } },
+          body: { name: op.name, was: op.was },
+        }),
+      );
+    case "field":
+      return reply(
+        api.PATCH("/api/projects/{project_id}/recordings/{recording_id}", {
+          params: { path: { project_id, recording_id: op.recordingId } },
+          body: { fields: { [op.field]: op.value }, was: { [op.field]: op.was } },
+        }),
+      );
+  }
+}
+
+export const canOverrule = ({ kind }: { kind: string }) =>
+  ["label", "move", "name", "field"].includes(kind);
+
+/** The same edit, made knowingly over what someone else saved in the meantime. */
+export async function overruling(project_id: number, op: Operation): Promise<Operation> {
+  if (op.kind === "label") {
+    const types = await reply(
+      api.GET("/api/projects/{project_id}/label-sets/{label_set_id}/types", {
+        params: { path: { project_id, label_set_id: op.labelSetId } },
+      }),
+    );
+    const now = new Map(
+      types.flatMap((type) => type.unit_ids.map((id) => [id, type.name] as const)),
+    );
+    return { ...op, changes: op.changes.map((c) => ({ ...c, was: now.get(c.unit_id) ?? null })) };
+  }
+  if (op.kind === "move") {
+    const [now] = await reply(
+      api.GET("/api/projects/{project_id}/units", {
+        params: { path: { project_id }, query: { after: op.unit.id - 1 || undefined, limit: 1 } },
+      }),
+    );
+    return now?.id === op.unit.id ? { ...op, unit: seen(now) } : op;
+  }
+  if (op.kind === "name") {
+    const names = await reply(
+      api.GET("/api/projects/{project_id}/runs/{run_id}/names", {
+        params: { path: { project_id, run_id: op.runId } },
+      }),
+    );
+    return { ...op, was: names[op.nodes] ?? "" };
+  }
+  if (op.kind === "field") {
+    const all = await reply(
+      api.GET("/api/projects/{project_id}/recordings", { params: { path: { project_id } } }),
+    );
+    return { ...op, was: all.find(({ id }) => id === op.recordingId)?.fields[op.field] ?? "" };
+  }
+  return op;
+}

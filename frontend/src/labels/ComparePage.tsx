@@ -1,0 +1,193 @@
+import { GitCompareArrows } from "lucide-react";
+import { useMemo } from "react";
+import { useRecordings } from "../recordings/recordings";
+import { runTitle, useRuns } from "../runs/runs";
+import { Page } from "../shell/Page";
+import { useView } from "../shell/view";
+import { useClustering } from "../tree/clustering";
+import { NO_GROUP } from "../ui/colours";
+import { InlineInput, type Option, Picker } from "../ui/controls";
+import { count } from "../ui/format";
+import { Empty, Notice, Waiting } from "../ui/states";
+import { LabelCaption } from "../units/LabelCaption";
+import { useSelection } from "../units/selection";
+import { UnitGrid } from "../units/UnitGrid";
+import { commonScale, lookUp, useUnits } from "../units/units";
+import { Contingency } from "./Contingency";
+import { Scores, useComparison } from "./comparison";
+import { Labelling } from "./Labelling";
+import { useLabelSets, useLabels } from "./labels";
+
+/** Every label set, and every clustering: the one in use at its current cut, others at their own. */
+function useLabellings(): Option[] {
+  const clustering = useClustering();
+  const sets = useLabelSets().data ?? [];
+  const runs =
+    useRuns().data?.filter(
+      ({ request, state }) => request.kind === "cluster" && state === "done",
+    ) ?? [];
+  return [
+    ...sets.map(({ id, name }) => [`set:${id}`, name] as const),
+    ...runs.map(
+      (run) =>
+        [
+          `run:${run.id}${run.id === clustering?.run.id ? `:${clustering.cutText}` : ""}`,
+          `Run ${run.id} · ${runTitle(run)}`,
+        ] as const,
+    ),
+  ];
+}
+
+const source = (labelling: string | number) => String(labelling).split(":").slice(0, 2).join(":");
+
+function Side(props: {
+  label: string;
+  value: string;
+  options: Option[];
+  onChange: (value: string) => void;
+}) {
+  const { label, value, options, onChange } = props;
+  const cut = value.split(":")[2] ?? "";
+  return (
+    <>
+      <Picker
+        label={label}
+        options={options}
+        value={options.find(([each]) => source(each) === source(value))?.[0]}
+        onChange={onChange}
+      />
+      {value.startsWith("run:") && (
+        <InlineInput
+          className="cut-input"
+          type="number"
+          min={1}
+          aria-label={`Clusters in the ${label.toLowerCase()}`}
+          title="Number of clusters"
+          placeholder={cut ? "Edited" : "Own"}
+          value={/^\d+$/.test(cut) ? cut : ""}
+          onCommit={(k) =>
+            onChange(k ? `${source(value)}:${Math.round(Number(k))}` : source(value))
+          }
+        />
+      )}
+    </>
+  );
+}
+
+export function ComparePage() {
+  const view = useView();
+  const units = useUnits();
+  const recordings = useRecordings().all;
+  const clustering = useClustering();
+  const selection = useSelection();
+  const options = useLabellings();
+  const { set } = useLabels();
+  const offered = (value?: string | null) =>
+    value && options.some(([each]) => source(each) === source(value));
+  const values = options.map(([value]) => String(value));
+  const rows = [view.get("rows"), set && `set:${set.id}`, ...values].find(offered) ?? undefined;
+  const columns =
+    [
+      view.get("columns"),
+      clustering && `run:${clustering.run.id}:${clustering.cutText}`,
+      ...values.filter((each) => each !== rows),
+      rows,
+    ].find(offered) ?? undefined;
+  const recordingId = Number(view.get("recording")) || undefined;
+  const query = useComparison(rows, columns, recordingId);
+  const table = query.data;
+  const [rowName, columnName] = [view.get("row"), view.get("column")];
+  const cell = table?.cells.find(
+    ({ row, column }) => table.rows[row] === rowName && table.columns[column] === columnName,
+  );
+  const sections = useMemo(
+    () => [
+      {
+        key: "cell",
+        name: `“${rowName}” and “${columnName}”`,
+        colour: NO_GROUP,
+        units: lookUp(cell?.unit_ids ?? [], units.byId),
+      },
+    ],
+    [cell, units.byId, rowName, columnName],
+  );
+  const scale_s = useMemo(() => commonScale(units.all), [units.all]);
+
+  if (!rows || !columns) {
+    return (
+      <Page title="Compare">
+        <Empty icon={GitCompareArrows} title="Nothing to compare yet">
+          <p>
+            Here you can set your labels against the clusters, two runs against each other, or one
+            person against another.
+          </p>
+        </Empty>
+      </Page>
+    );
+  }
+  return (
+    <Page title="Compare" sounds>
+      <div className="row tools-row">
+        <Side
+          label="Rows"
+          value={rows}
+          options={options}
+          onChange={(value) => view.set({ rows: value })}
+        />
+        <Side
+          label="Columns"
+          value={columns}
+          options={options}
+          onChange={(value) => view.set({ columns: value })}
+        />
+        {recordings.length > 1 && (
+          <Picker
+            label="In"
+            value={recordingId ?? ""}
+            options={[
+              ["", "All recordings"],
+              ...recordings.map(({ id, name }) => [id, name] as const),
+            ]}
+            onChange={(recording) => view.set({ recording })}
+          />
+        )}
+      </div>
+      {(!table || query.error) && <Waiting query={query} />}
+      {table && !table.scores && <Notice>These two have no unit in common.</Notice>}
+      {table?.scores && !query.error && (
+        <>
+          <section className="card">
+            <Scores scores={table.scores} explained />
+          </section>
+          <div className="compared">
+            <Contingency
+              table={table}
+              title={`${count(table.units, "unit")} that both name`}
+              chosen={cell}
+              onChoose={({ row, column, unit_ids }) => {
+                view.set({ row: table.rows[row], column: table.columns[column] });
+                selection.select(unit_ids);
+              }}
+            />
+            {sections[0].units.length ? (
+              <UnitGrid
+                sections={sections}
+                scale_s={scale_s}
+                caption={(unit) => <LabelCaption unit={unit} />}
+              />
+            ) : (
+              <div className="card stack">
+                <Empty icon={GitCompareArrows} title="Pick a cell">
+                  <p>Click a number in the table to see and hear those units.</p>
+                </Empty>
+              </div>
+            )}
+          </div>
+          <Labelling
+            unitIds={sections[0].units.map(({ id }) => id).filter((id) => selection.ids.has(id))}
+          />
+        </>
+      )}
+    </Page>
+  );
+}

@@ -1,0 +1,85 @@
+import { useState } from "react";
+import { api, reply } from "../api/client";
+import { useProjectId } from "../api/queries";
+import { commit } from "../history/outbox";
+import { usePreferences } from "../shell/preferences";
+import { useView } from "../shell/view";
+import { Field, Picker } from "../ui/controls";
+import { FormDialog } from "../ui/Dialog";
+import { LabelBar } from "./LabelBar";
+import { useLabelSets, useLabels } from "./labels";
+
+export function LabelSetPicker({ label = "Label set" }: { label?: string }) {
+  const view = useView();
+  const { set } = useLabels();
+  const options = useLabelSets().data?.map(({ id, name }) => [id, name] as const) ?? [];
+  if (!options.length) return null;
+  return (
+    <Picker
+      label={label}
+      value={set?.id ?? ""}
+      options={set ? options : [["", "Choose…"], ...options]}
+      onChange={(id) => view.set({ set: id })}
+    />
+  );
+}
+
+/** Makes a label set, empty or as a copy of a label set or cut, and switches to it. */
+export function NewLabelSetDialog(props: {
+  title: string;
+  name?: string;
+  hint?: string;
+  copyOf?: string;
+  onClose: () => void;
+}) {
+  const project_id = useProjectId();
+  const view = useView();
+  const author = usePreferences((state) => state.author);
+  const create = async (form: FormData) => {
+    const body = { name: form.get("name") as string, copy_of: props.copyOf };
+    const { id } = await commit(
+      project_id,
+      reply(
+        api.POST("/api/projects/{project_id}/label-sets", {
+          params: { path: { project_id } },
+          body,
+        }),
+      ),
+    );
+    view.set({ set: id });
+  };
+  return (
+    <FormDialog title={props.title} action="Save" onSubmit={create} onClose={props.onClose}>
+      <Field label="Name of the label set" hint={props.hint}>
+        <input
+          name="name"
+          required
+          maxLength={500}
+          defaultValue={props.name ?? (author ? `${author}’s labels` : "My labels")}
+        />
+      </Field>
+    </FormDialog>
+  );
+}
+
+/** The strip under a view in which its selected units get their labels. */
+export function Labelling(props: { unitIds: Iterable<number>; onLabelled?: () => void }) {
+  const labels = useLabels();
+  const [creating, setCreating] = useState(false);
+  return (
+    <section className="card row labelling" aria-label="Labelling">
+      <LabelSetPicker label="Label in" />
+      {labels.set ? (
+        <LabelBar labels={labels} {...props} />
+      ) : (
+        <>
+          <p className="grow muted">To label units yourself, start a label set.</p>
+          <button type="button" onClick={() => setCreating(true)}>
+            Start a label set
+          </button>
+        </>
+      )}
+      {creating && <NewLabelSetDialog title="New label set" onClose={() => setCreating(false)} />}
+    </section>
+  );
+}

@@ -1,0 +1,67 @@
+import { createContext, type ReactNode, use, useMemo } from "react";
+import { api, reply, type Schemas } from "../api/client";
+import { useProjectId, useProjectQuery } from "../api/queries";
+import { save, usePending } from "../history/outbox";
+import { useView } from "../shell/view";
+import { colour } from "../ui/colours";
+
+export type LabelSet = Schemas["LabelSetOut"];
+
+export function useLabelSets() {
+  return useProjectQuery(["labels", "sets"], (path) =>
+    reply(api.GET("/api/projects/{project_id}/label-sets", { params: { path } })),
+  );
+}
+
+/** One label set's types and labels, with unsaved edits applied. */
+export function useLabelsOf(set: LabelSet | undefined) {
+  const projectId = useProjectId();
+  const label_set_id = set?.id ?? 0;
+  const { data } = useProjectQuery(
+    ["labels", label_set_id],
+    (path) =>
+      reply(
+        api.GET("/api/projects/{project_id}/label-sets/{label_set_id}/types", {
+          params: { path: { ...path, label_set_id } },
+        }),
+      ),
+    { enabled: !!set },
+  );
+  const pending = usePending("label");
+  return useMemo(() => {
+    const names = new Set(data?.map(({ name }) => name));
+    const of = new Map(
+      data?.flatMap((type) => type.unit_ids.map((id) => [id, type.name] as const)),
+    );
+    for (const { unit_id, type } of pending.flatMap((op) =>
+      op.labelSetId === label_set_id ? op.changes : [],
+    )) {
+      if (type) names.add(type);
+      if (type) of.set(unit_id, type);
+      else of.delete(unit_id);
+    }
+    // Types stay in the order in which they were made, so that keys and colours stay put.
+    const colours = new Map([...names].map((name, index) => [name, colour(index)]));
+    const give = (unitIds: Iterable<number>, type: string | null) => {
+      const changes = [...unitIds]
+        .map((unit_id) => ({ unit_id, was: of.get(unit_id) ?? null, type }))
+        .filter(({ was }) => was !== type);
+      if (changes.length) save(projectId, { kind: "label", labelSetId: label_set_id, changes });
+    };
+    return { set, ready: !!data, saved: data ?? [], names: [...names], colours, of, give };
+  }, [set, data, pending, projectId, label_set_id]);
+}
+
+export type Labels = ReturnType<typeof useLabelsOf>;
+
+const Context = createContext<Labels | null>(null);
+
+/** The label set that is being worked on. Its `set` is undefined if there is none. */
+export const useLabels = () => use(Context) as Labels;
+
+export function LabelsProvider({ children }: { children: ReactNode }) {
+  const sets = useLabelSets().data;
+  const wanted = Number(useView().get("set"));
+  const set = sets?.find(({ id }) => id === wanted) ?? sets?.find(({ sample }) => !sample);
+  return <Context value={useLabelsOf(set)}>{children}</Context>;
+}

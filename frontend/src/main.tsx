@@ -1,0 +1,51 @@
+import "@fontsource-variable/inter";
+import "./ui/tokens.css";
+import "./ui/base.css";
+import { QueryClientProvider } from "@tanstack/react-query";
+import { createRoot } from "react-dom/client";
+import { BrowserRouter, Route, Routes } from "react-router";
+import { queryClient } from "./api/queries";
+import { ChecksPage } from "./checks/ChecksPage";
+import { HistoryPage } from "./history/HistoryPage";
+import { BlindPage } from "./labels/BlindPage";
+import { ComparePage } from "./labels/ComparePage";
+import { LabelSetsPage } from "./labels/LabelSetsPage";
+import { ReviewPage } from "./labels/ReviewPage";
+import { ExportPage } from "./projects/ExportPage";
+import { ProjectsPage } from "./projects/ProjectsPage";
+import { RecordingsPage } from "./recordings/RecordingsPage";
+import { RunsPage } from "./runs/RunsPage";
+import { NotFound } from "./shell/NotFound";
+import { ProjectShell, Workbench } from "./shell/ProjectShell";
+import { TreePage } from "./tree/TreePage";
+import { MapPage } from "./units/MapPage";
+import { UnitsPage } from "./units/UnitsPage";
+import { ViewerPage } from "./viewer/ViewerPage";
+
+createRoot(document.getElementById("root") as HTMLElement).render(
+  <QueryClientProvider client={queryClient}>
+    <BrowserRouter>
+      <Routes>
+        <Route index element={<ProjectsPage />} />
+        <Route path="projects/:projectId" element={<ProjectShell />}>
+          <Route element={<Workbench />}>
+            <Route index element={<RecordingsPage />} />
+            <Route path="recordings/:recordingId" element={<ViewerPage />} />
+            <Route path="runs" element={<RunsPage />} />
+            <Route path="tree" element={<TreePage />} />
+            <Route path="units" element={<UnitsPage />} />
+            <Route path="map" element={<MapPage />} />
+            <Route path="checks" element={<ChecksPage />} />
+            <Route path="labels" element={<LabelSetsPage />} />
+            <Route path="compare" element={<ComparePage />} />
+            <Route path="review" element={<ReviewPage />} />
+            <Route path="history" element={<HistoryPage />} />
+            <Route path="export" element={<ExportPage />} />
+          </Route>
+          <Route path="blind/:labelSetId" element={<BlindPage />} />
+        </Route>
+        <Route path="*" element={<NotFound />} />
+      </Routes>
+    </BrowserRouter>
+  </QueryClientProvider>,
+);

@@ -1,0 +1,69 @@
+import { useState } from "react";
+import { useNavigate } from "react-router";
+import { api, reply } from "../api/client";
+import { queryClient } from "../api/queries";
+import { useProject } from "../shell/ProjectShell";
+import { Field } from "../ui/controls";
+import { FormDialog } from "../ui/Dialog";
+
+export function ProjectSettings() {
+  const project = useProject();
+  const navigate = useNavigate();
+  const [dialog, setDialog] = useState<"rename" | "delete" | null>(null);
+  const path = { project_id: project.id };
+  const rename = async (form: FormData) => {
+    const body = { name: form.get("name") as string };
+    queryClient.setQueryData(
+      ["project", project.id],
+      await reply(api.PATCH("/api/projects/{project_id}", { params: { path }, body })),
+    );
+  };
+  const remove = async (form: FormData) => {
+    await reply(
+      api.DELETE("/api/projects/{project_id}", {
+        params: { path, query: { confirm: form.get("name") as string } },
+      }),
+    );
+    navigate("/");
+  };
+  return (
+    <li className="row">
+      <h3 className="grow">{project.name}</h3>
+      <button type="button" onClick={() => setDialog("rename")}>
+        Rename
+      </button>
+      <button type="button" className="danger" onClick={() => setDialog("delete")}>
+        Delete project
+      </button>
+      {dialog === "rename" && (
+        <FormDialog
+          title="Rename the project"
+          action="Rename"
+          onSubmit={rename}
+          onClose={() => setDialog(null)}
+        >
+          <Field label="Name">
+            <input name="name" required maxLength={200} defaultValue={project.name} />
+          </Field>
+        </FormDialog>
+      )}
+      {dialog === "delete" && (
+        <FormDialog
+          title="Delete this project?"
+          action="Delete for good"
+          danger
+          onSubmit={remove}
+          onClose={() => setDialog(null)}
+        >
+          <p>
+            Its units, labels, runs and songtree’s copy of its audio are deleted. This cannot be
+            undone.
+          </p>
+          <Field label={`Type “${project.name}” to confirm`}>
+            <input name="name" required autoComplete="off" />
+          </Field>
+        </FormDialog>
+      )}
+    </li>
+  );
+}

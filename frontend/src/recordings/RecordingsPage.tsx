@@ -1,0 +1,94 @@
+import "./recordings.css";
+import { ScanSearch } from "lucide-react";
+import { useState } from "react";
+import { Link } from "react-router";
+import { FindTypes } from "../runs/FindTypes";
+import { RunOutcome } from "../runs/RunOutcome";
+import { isUnfinished, useRuns, useStartRun } from "../runs/runs";
+import { Page } from "../shell/Page";
+import { useView } from "../shell/view";
+import { useClusteringState } from "../tree/clustering";
+import { count } from "../ui/format";
+import { SchemaFields, useSchemas, type Values } from "../ui/SchemaForm";
+import { Failure, Waiting } from "../ui/states";
+import { useUnits } from "../units/units";
+import { DropZone } from "./DropZone";
+import { RecordingTable } from "./RecordingTable";
+import { type Recording, useRecordings } from "./recordings";
+
+export function RecordingsPage() {
+  const recordings = useRecordings();
+  const units = useUnits();
+  const { none } = useClusteringState();
+  // Once shown, the form stays: it opens the tree when its run has finished.
+  const [offered, setOffered] = useState(false);
+  if (none && units.all.length > 0 && !offered) setOffered(true);
+  const used = new Set(units.all.map((unit) => unit.recording_id));
+  const bare = units.ready ? recordings.all.filter(({ id }) => !used.has(id)) : [];
+  return (
+    <Page title="Recordings">
+      {recordings.ready ? (
+        <DropZone roomy={!recordings.all.length} />
+      ) : (
+        <Waiting query={recordings} />
+      )}
+      {bare.length > 0 && <FindUnits recordings={bare} />}
+      {offered && units.all.length > 0 && (
+        <section className="card stack next-step">
+          <h2>Next: sort {count(units.all.length, "unit")} into types</h2>
+          <FindTypes />
+        </section>
+      )}
+      {recordings.all.length > 0 && <RecordingTable />}
+    </Page>
+  );
+}
+
+function FindUnits({ recordings }: { recordings: Recording[] }) {
+  const view = useView();
+  const schema = useSchemas()?.SegmentSettings;
+  const [settings, setSettings] = useState<Values>({});
+  const start = useStartRun();
+  const run = useRuns().data?.find(
+    (each) => each.id === start.data?.id || (each.request.kind === "segment" && isUnfinished(each)),
+  );
+  return (
+    <section className="card stack next-step">
+      <h2>Next: find the units in {count(recordings.length, "recording")}</h2>
+      <div className="plain-settings">
+        {schema && (
+          <SchemaFields
+            schema={schema}
+            names={["preset"]}
+            values={settings}
+            onChange={setSettings}
+          />
+        )}
+        <button
+          type="button"
+          className="primary"
+          disabled={start.isPending || (run && isUnfinished(run))}
+          onClick={() =>
+            start.mutate({
+              kind: "segment",
+              settings,
+              recording_ids: recordings.map(({ id }) => id),
+            })
+          }
+        >
+          <ScanSearch />
+          Find units
+        </button>
+      </div>
+      <Failure error={start.error} />
+      {run && <RunOutcome run={run} />}
+      <p className="muted small">
+        Or{" "}
+        <Link to={view.link(`recordings/${recordings[0].id}`, { find: 1 })}>
+          try the settings on the spectrogram first
+        </Link>
+        , or drop in tables that you already have.
+      </p>
+    </section>
+  );
+}

@@ -1,0 +1,89 @@
+import "./runs.css";
+import { Sparkles } from "lucide-react";
+import { useEffect, useEffectEvent, useState } from "react";
+import { useRecordings } from "../recordings/recordings";
+import { useView } from "../shell/view";
+import { Field } from "../ui/controls";
+import { SchemaFields, useSchemas, type Values } from "../ui/SchemaForm";
+import { Failure } from "../ui/states";
+import { RunOutcome } from "./RunOutcome";
+import { isUnfinished, useRuns, useStartRun } from "./runs";
+
+const PLAIN = ["preset", "k"];
+
+/** The one button, with the expert's settings folded away. It opens the tree when that is ready. */
+export function FindTypes() {
+  const view = useView();
+  const schema = useSchemas()?.ClusterSettings;
+  const recordings = useRecordings().all;
+  const [settings, setSettings] = useState<Values>({});
+  const [recordingIds, setRecordingIds] = useState<number[]>([]);
+  const start = useStartRun();
+  const run = useRuns().data?.find(({ id }) => id === start.data?.id);
+  const open = useEffectEvent((id: number) => view.go("tree", { run: id, cut: null }));
+  const finishedId = run?.state === "done" ? run.id : null;
+  useEffect(() => {
+    if (finishedId) open(finishedId);
+  }, [finishedId]);
+  if (!schema) return null;
+
+  const fields = { schema, values: settings, onChange: setSettings };
+  return (
+    <form
+      className="stack"
+      onSubmit={(event) => {
+        event.preventDefault();
+        start.mutate({
+          kind: "cluster",
+          settings,
+          recording_ids: recordingIds.length ? recordingIds : null,
+        });
+      }}
+    >
+      <div className="plain-settings">
+        <SchemaFields {...fields} names={PLAIN} />
+        <button
+          type="submit"
+          className="primary"
+          disabled={start.isPending || (run && isUnfinished(run))}
+        >
+          <Sparkles />
+          Find types
+        </button>
+      </div>
+      <Failure error={start.error} />
+      {run && <RunOutcome run={run} />}
+      <details>
+        <summary>Expert settings</summary>
+        <div className="stack">
+          {recordings.length > 1 && (
+            <Field
+              label="Only these recordings"
+              hint="Choose none to use them all. Hold Ctrl or ⌘ to choose several."
+            >
+              <select
+                multiple
+                className="recording-choice"
+                onChange={(event) =>
+                  setRecordingIds(
+                    [...event.target.selectedOptions].map(({ value }) => Number(value)),
+                  )
+                }
+              >
+                {recordings.map(({ id, name }) => (
+                  <option key={id} value={id}>
+                    {name}
+                  </option>
+                ))}
+              </select>
+            </Field>
+          )}
+          <SchemaFields
+            {...fields}
+            names={Object.keys(schema.properties ?? {}).filter((name) => !PLAIN.includes(name))}
+          />
+        </div>
+      </details>
+    </form>
+  );
+}

@@ -1,0 +1,68 @@
+import { AudioLines } from "lucide-react";
+import { Link } from "react-router";
+import { Page } from "../shell/Page";
+import { useView } from "../shell/view";
+import { count, moment } from "../ui/format";
+import { Empty, Waiting } from "../ui/states";
+import { useUnits } from "../units/units";
+import { FindTypes } from "./FindTypes";
+import { DeleteRun, RunOutcome } from "./RunOutcome";
+import { runTitle, useRuns } from "./runs";
+
+export function RunsPage() {
+  const view = useView();
+  const units = useUnits();
+  const runs = useRuns().data?.filter(({ request }) => request.kind !== "analysis");
+  return (
+    <Page title="Find types">
+      {!units.ready && <Waiting query={units} />}
+      {units.ready && !units.all.length && (
+        <Empty icon={AudioLines} title="No units to sort yet">
+          <p>Add recordings, then import your tables or let songtree find the units.</p>
+          <Link to={view.link("")} className="button primary">
+            Go to recordings
+          </Link>
+        </Empty>
+      )}
+      {units.all.length > 0 && (
+        <section className="card stack">
+          <div>
+            <h2>Sort {count(units.all.length, "unit")} into types</h2>
+            <p className="muted">Only the sound is used. Your labels play no part.</p>
+          </div>
+          <FindTypes />
+        </section>
+      )}
+      {!!runs?.length && (
+        <section className="card stack">
+          <h2>Runs</h2>
+          <ul className="plain-list run-list">
+            {runs.map((run) => (
+              <li key={run.id}>
+                <div>
+                  <h3>
+                    Run {run.id} · {run.request.kind === "cluster" ? "Types" : "Units"} ·{" "}
+                    {runTitle(run)}
+                  </h3>
+                  <p className="muted small">
+                    {moment(run.created_at)} · {run.author}
+                  </p>
+                </div>
+                <RunOutcome run={run} />
+                <div className="row">
+                  {run.out_of_date && <span className="badge caution">Units changed since</span>}
+                  {run.request.kind === "cluster" && run.state === "done" && (
+                    <Link className="button" to={view.link("tree", { run: run.id, cut: null })}>
+                      Open tree
+                    </Link>
+                  )}
+                  <DeleteRun run={run} />
+                </div>
+              </li>
+            ))}
+          </ul>
+        </section>
+      )}
+    </Page>
+  );
+}

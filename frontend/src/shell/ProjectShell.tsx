@@ -1,0 +1,65 @@
+import "./shell.css";
+import { useQuery } from "@tanstack/react-query";
+import { createContext, use, useEffect, useRef } from "react";
+import { Outlet } from "react-router";
+import { type ApiError, api, reply, type Schemas } from "../api/client";
+import { refresh, useProjectId } from "../api/queries";
+import { SaveTrouble } from "../history/SaveStatus";
+import { LabelsProvider } from "../labels/labels";
+import { stop } from "../sound/player";
+import { ClusteringProvider } from "../tree/clustering";
+import { Waiting } from "../ui/states";
+import { useSelection } from "../units/selection";
+import { NotFound } from "./NotFound";
+import { Sidebar } from "./Sidebar";
+
+const ProjectContext = createContext<Schemas["ProjectOut"] | null>(null);
+export const useProject = () => use(ProjectContext) as Schemas["ProjectOut"];
+
+/** Loads a project, and fetches its data again whenever anyone changes it. */
+export function ProjectShell() {
+  const project_id = useProjectId();
+  const query = useQuery({
+    queryKey: ["project", project_id],
+    queryFn: () =>
+      reply(api.GET("/api/projects/{project_id}", { params: { path: { project_id } } })),
+    refetchInterval: ({ state }) => (state.data ? 4000 : false),
+    refetchOnWindowFocus: "always",
+    refetchOnMount: "always",
+  });
+  const revision = query.data?.revision;
+  const seen = useRef(revision);
+  useEffect(() => {
+    if (seen.current !== undefined && seen.current !== revision) refresh(project_id);
+    seen.current = revision;
+  }, [project_id, revision]);
+  useEffect(() => {
+    useSelection.getState().enter(project_id);
+    return stop;
+  }, [project_id]);
+
+  if ([404, 422].includes((query.error as ApiError)?.status)) {
+    return <NotFound reason="This project does not exist. It may have been deleted." />;
+  }
+  if (!query.data) return <Waiting query={query} />;
+  return (
+    <ProjectContext value={query.data} key={project_id}>
+      <Outlet />
+      <SaveTrouble />
+    </ProjectContext>
+  );
+}
+
+/** The pages that share a run, a cut and a label set. */
+export function Workbench() {
+  return (
+    <LabelsProvider>
+      <ClusteringProvider>
+        <div className="workbench">
+          <Sidebar />
+          <Outlet />
+        </div>
+      </ClusteringProvider>
+    </LabelsProvider>
+  );
+}

@@ -1,0 +1,57 @@
+import { Dialog } from "../ui/Dialog";
+
+const SHEET: Record<string, [keys: string[], does: string][]> = {
+  Everywhere: [
+    [["Space", "P"], "Play or stop"],
+    [["Ctrl Z"], "Undo (⌘ on a Mac)"],
+    [["Ctrl Shift Z"], "Redo"],
+    [["Esc"], "Select nothing"],
+    [["?"], "This sheet"],
+  ],
+  "Units and labels": [
+    [["←", "↑", "↓", "→"], "Move; with Shift, select a range"],
+    [["Ctrl A"], "Select the whole group"],
+    [["1–9", "0"], "Give one of the first ten types"],
+    [["L"], "Give any type, or a new one"],
+    [["X"], "Clear the label"],
+    [["Enter"], "In Review: accept the suggestion"],
+  ],
+  Tree: [
+    [["+", "−"], "More or fewer clusters"],
+    [["←", "→"], "Previous or next cluster"],
+    [["Space"], "Play the cluster, or the branch under the pointer"],
+    [["S"], "Split the chosen cluster"],
+    [["M"], "Merge the ticked clusters"],
+  ],
+  Recording: [
+    [["+", "−"], "Zoom (or use the wheel)"],
+    [["PgUp", "PgDn"], "Scroll"],
+    [["←", "→"], "Previous or next unit"],
+    [["D"], "Draw new units"],
+    [["[", "]"], "Move the start or the end to the cursor"],
+    [["S", "M"], "Split at the cursor, or merge"],
+    [["Delete"], "Delete the selected units"],
+  ],
+};
+
+export function Shortcuts({ onClose }: { onClose: () => void }) {
+  return (
+    <Dialog title="Keyboard shortcuts" wide onClose={onClose}>
+      <div className="shortcuts">
+        {Object.entries(SHEET).map(([place, rows]) => (
+          <section key={place} className="stack tight">
+            <h3>{place}</h3>
+            {rows.map(([keys, does]) => (
+              <p key={does} className="row">
+                <span className="grow">{does}</span>
+                {keys.map((key) => (
+                  <kbd key={key}>{key}</kbd>
+                ))}
+              </p>
+            ))}
+          </section>
+        ))}
+      </div>
+    </Dialog>
+  );
+}

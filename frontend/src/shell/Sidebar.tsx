@@ -1,0 +1,91 @@
+import {
+  AudioLines,
+  ChartScatter,
+  Download,
+  FlaskConical,
+  GitCompareArrows,
+  History,
+  LayoutGrid,
+  ListChecks,
+  LoaderCircle,
+  Network,
+  Sparkles,
+  Tags,
+} from "lucide-react";
+import { Link, useLocation } from "react-router";
+import { isUnfinished, useRuns } from "../runs/runs";
+import { Personal } from "./Personal";
+import { useProject } from "./ProjectShell";
+import { useView } from "./view";
+
+const SECTIONS = [
+  [
+    "Discover",
+    [
+      ["", "Recordings", AudioLines],
+      ["runs", "Find types", Sparkles],
+      ["tree", "Tree", Network],
+      ["units", "Units", LayoutGrid],
+      ["map", "Map", ChartScatter],
+      ["checks", "Checks", FlaskConical],
+    ],
+  ],
+  [
+    "Label",
+    [
+      ["labels", "Label sets", Tags],
+      ["compare", "Compare", GitCompareArrows],
+      ["review", "Review", ListChecks],
+    ],
+  ],
+  [
+    "Project",
+    [
+      ["history", "History", History],
+      ["export", "Export", Download],
+    ],
+  ],
+] as const;
+
+export function Brand() {
+  return (
+    <Link to="/" className="brand row" title="All projects">
+      <img src="/logo.svg" alt="" width={26} height={26} />
+      songtree
+    </Link>
+  );
+}
+
+export function Sidebar() {
+  const project = useProject();
+  const view = useView();
+  const here = (useLocation().pathname.split("/")[3] ?? "").replace("recordings", "");
+  const busy = useRuns().data?.some(isUnfinished);
+  return (
+    <nav className="sidebar" aria-label="Project">
+      <Brand />
+      <p className="project-name" title={project.name}>
+        {project.name}
+      </p>
+      <div className="scroll grow">
+        {SECTIONS.map(([heading, pages]) => (
+          <div key={heading} className="section">
+            <p>{heading}</p>
+            {pages.map(([page, text, Icon]) => (
+              <Link
+                key={page}
+                to={view.link(page)}
+                aria-current={page === here ? "page" : undefined}
+              >
+                <Icon />
+                <span className="grow">{text}</span>
+                {page === "runs" && busy && <LoaderCircle className="spin" />}
+              </Link>
+            ))}
+          </div>
+        ))}
+      </div>
+      <Personal />
+    </nav>
+  );
+}

@@ -1,0 +1,30 @@
+import { api, projectUrl, reply, type Schemas } from "../api/client";
+import { useProjectId, useProjectQuery } from "../api/queries";
+import { clamp } from "../ui/format";
+import type { Stretch } from "../units/units";
+
+export type Display = Schemas["Display-Output"];
+
+export function useDisplay() {
+  return useProjectQuery(["display"], (path) =>
+    reply(api.GET("/api/projects/{project_id}/display", { params: { path } })),
+  ).data as Display | undefined;
+}
+
+/** A function that gives the URL of a spectrogram, drawn as this project draws them. */
+export function usePictures() {
+  const projectId = useProjectId();
+  const display = useDisplay();
+  return ({ recording_id, channel, onset_s, offset_s }: Stretch, width: number, height: number) =>
+    display &&
+    projectUrl(projectId, `recordings/${recording_id}/spectrogram`, {
+      channel,
+      onset_s,
+      offset_s,
+      width: clamp(Math.round(width), 1, 1024),
+      height: clamp(Math.round(height), 2, 1024),
+      ...display,
+    });
+}
+
+export const blankOf = (display?: Display) => (display?.palette === "grey" ? "#ffffff" : "#090e1c");

@@ -1,0 +1,73 @@
+import { create } from "zustand";
+import { projectUrl } from "../api/client";
+import { announce } from "../history/outbox";
+import { usePreferences } from "../shell/preferences";
+import type { Stretch } from "../units/units";
+
+/** The stretch that is sounding. It has an id if it is a unit. */
+export const usePlayer = create<{ playing: (Stretch & { id?: number }) | null }>(() => ({
+  playing: null,
+}));
+
+const PAUSE_BETWEEN_MS = 250;
+const CLIP_S = 30;
+
+const audio = new Audio();
+let turn = new AbortController();
+let clip = { onset_s: 0, speed: 1 };
+
+/** Where in its recording the sound has got to. */
+export const playhead = () => clip.onset_s + audio.currentTime * clip.speed;
+
+export function stop() {
+  turn.abort();
+  audio.pause();
+  usePlayer.setState({ playing: null });
+}
+
+function sound(url: string, signal: AbortSignal): Promise<void> {
+  return new Promise((resolve, reject) => {
+    audio.src = url;
+    audio.onended = () => resolve();
+    audio.onerror = reject;
+    signal.onabort = () => resolve();
+    audio.play().catch(reject);
+  });
+}
+
+/** Play stretches one after another, in place of whatever is playing. */
+export async function play(projectId: number, stretches: Stretch[]) {
+  stop();
+  turn = new AbortController();
+  const { signal } = turn;
+  try {
+    for (const [index, stretch] of stretches.entries()) {
+      if (index) await new Promise((wake) => setTimeout(wake, PAUSE_BETWEEN_MS));
+      const { recording_id, channel } = stretch;
+      for (let onset_s = stretch.onset_s; onset_s < stretch.offset_s - 1e-4 && !signal.aborted; ) {
+        const { speed } = usePreferences.getState();
+        const offset_s = Math.min(onset_s + CLIP_S * Math.min(speed, 4), stretch.offset_s);
+        clip = { onset_s, speed };
+        usePlayer.setState({ playing: stretch });
+        const query = { channel, onset_s, offset_s, speed };
+        await sound(projectUrl(projectId, `recordings/${recording_id}/sound`, query), signal);
+        onset_s = offset_s;
+      }
+      if (signal.aborted) return;
+    }
+  } catch {
+    if (!signal.aborted) announce("That sound could not be played.");
+  }
+  if (!signal.aborted) stop();
+}
+
+export function toggle(projectId: number, stretches: Stretch[]) {
+  if (usePlayer.getState().playing) stop();
+  else play(projectId, stretches);
+}
+
+/** The shortcuts that play whatever a page has in hand. */
+export function playKeys(projectId: number, stretches: () => Stretch[]) {
+  const handle = () => toggle(projectId, stretches());
+  return { " ": handle, p: handle };
+}

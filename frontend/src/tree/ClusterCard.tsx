@@ -1,0 +1,115 @@
+import { Split } from "lucide-react";
+import { useEffect, useRef } from "react";
+import { Link } from "react-router";
+import { useProjectId } from "../api/queries";
+import { save } from "../history/outbox";
+import { useLabels } from "../labels/labels";
+import { useView } from "../shell/view";
+import { PlayButton } from "../sound/PlayButton";
+import { PlayThumb } from "../sound/Thumb";
+import { IconButton, InlineInput } from "../ui/controls";
+import { count } from "../ui/format";
+import { type Cluster, type Clustering, typicalUnits } from "./clustering";
+import { canSplit } from "./cuts";
+
+export const CLUSTER_EXAMPLES = 3;
+
+interface Props {
+  clustering: Clustering;
+  cluster: Cluster;
+  chosen: boolean;
+  ticked: boolean;
+  onChoose: () => void;
+  onTick: () => void;
+  onSplit: () => void;
+}
+
+export function ClusterCard({
+  clustering,
+  cluster,
+  chosen,
+  ticked,
+  onChoose,
+  onTick,
+  onSplit,
+}: Props) {
+  const projectId = useProjectId();
+  const view = useView();
+  const labels = useLabels();
+  const ref = useRef<HTMLLIElement>(null);
+  useEffect(() => {
+    if (chosen) ref.current?.scrollIntoView({ block: "nearest" });
+  }, [chosen]);
+  const examples = typicalUnits(clustering, cluster.nodes, CLUSTER_EXAMPLES);
+  const tally = new Map<string, number>();
+  for (const leaf of cluster.leaves) {
+    const label = labels.of.get(clustering.units[leaf].id);
+    if (label) tally.set(label, (tally.get(label) ?? 0) + 1);
+  }
+  const makeUp = [...tally]
+    .sort((a, b) => b[1] - a[1])
+    .map(([label, n]) => `${label} ×${n}`)
+    .join(", ");
+  const what = `cluster ${cluster.number}`;
+  return (
+    <li
+      ref={ref}
+      className="card stack tight cluster-card"
+      aria-current={chosen}
+      style={{ borderTopColor: cluster.colour }}
+      onFocus={onChoose}
+    >
+      <div className="row tight">
+        <input
+          type="checkbox"
+          aria-label={`Tick ${what} for merging`}
+          title="Tick to merge"
+          checked={ticked}
+          onChange={onTick}
+        />
+        <h3>{cluster.number}</h3>
+        <InlineInput
+          className="quiet grow"
+          aria-label={`Name of ${what}`}
+          placeholder="Name this type"
+          value={cluster.name}
+          onCommit={(name) =>
+            save(projectId, {
+              kind: "name",
+              runId: clustering.run.id,
+              nodes: cluster.key,
+              name,
+              was: cluster.name,
+            })
+          }
+        />
+        <PlayButton units={examples} label={`Play ${what}`} />
+        <IconButton
+          icon={Split}
+          label={`Split ${what}`}
+          disabled={!canSplit(clustering.tree, cluster.nodes)}
+          onClick={onSplit}
+        />
+      </div>
+      <div className="row tight">
+        {examples.map((unit) => (
+          <PlayThumb
+            key={unit.id}
+            unit={unit}
+            scale_s={clustering.scale_s}
+            width={80}
+            height={76}
+          />
+        ))}
+      </div>
+      <p className="row small">
+        <Link className="nowrap" to={view.link("units", { by: "cluster", group: cluster.key })}>
+          {count(cluster.leaves.length, "unit")}
+        </Link>
+        <span className="muted clip" title={makeUp}>
+          {makeUp}
+        </span>
+      </p>
+    </li>
+  );
+}

@@ -1,0 +1,149 @@
+import { Minus, Plus } from "lucide-react";
+import { Link } from "react-router";
+import { useFindings } from "../checks/checks";
+import { FindingsPlot } from "../figures/FindingsPlot";
+import { Scores, useComparison } from "../labels/comparison";
+import { LabelSetPicker } from "../labels/Labelling";
+import { useLabels } from "../labels/labels";
+import { RunProgress } from "../runs/RunProgress";
+import { analysesOf, isUnfinished, useRuns, useStartRun } from "../runs/runs";
+import { useView } from "../shell/view";
+import { InlineInput } from "../ui/controls";
+import { count } from "../ui/format";
+import { SchemaFacts, useSchemas } from "../ui/SchemaForm";
+import { Failure, Notice } from "../ui/states";
+import { type Clustering, maxClusters, useCutter } from "./clustering";
+
+const PLOT_HEIGHT = 150;
+
+/** What speaks for one cut or another. */
+export function Evidence({ clustering }: { clustering: Clustering }) {
+  const { result, clusters, run } = clustering;
+  const view = useView();
+  const setCut = useCutter(clustering);
+  const k = clusters.length;
+  const given =
+    "k" in (run.request.settings ?? {}) &&
+    (run.request.settings as { k: number | null }).k !== null;
+  const leftOut = result.left_out.id.length;
+  return (
+    <>
+      <section className="stack tight">
+        <h2>How many types?</h2>
+        <div className="row stepper">
+          <button type="button" aria-label="Fewer clusters" onClick={() => setCut(k - 1)}>
+            <Minus />
+          </button>
+          <InlineInput
+            type="number"
+            min={1}
+            max={maxClusters(clustering.tree)}
+            aria-label="Number of clusters"
+            value={String(k)}
+            onCommit={(text) => setCut(Math.round(Number(text)))}
+          />
+          <button type="button" aria-label="More clusters" onClick={() => setCut(k + 1)}>
+            <Plus />
+          </button>
+          <button
+            type="button"
+            className="quiet"
+            disabled={clustering.cutText === String(result.k)}
+            onClick={() => setCut(result.k)}
+          >
+            {given ? "As asked" : "Suggested"}: {result.k}
+          </button>
+        </div>
+      </section>
+      {(k < result.min_k || k > result.max_k) && (
+        <Notice tone="caution">
+          This method itself gave{" "}
+          {result.min_k === result.max_k
+            ? `only ${result.max_k}`
+            : `${result.min_k} to ${result.max_k}`}{" "}
+          clusters. Other cuts just arrange the units by likeness.
+        </Notice>
+      )}
+      <Agreement clustering={clustering} />
+      {result.evidence && (
+        <FindingsPlot figure={result.evidence} height={PLOT_HEIGHT} k={k} onK={setCut} />
+      )}
+      <Curve clustering={clustering} kind="bic-over-k" action="Add the fit curve (BIC)" />
+      <Curve clustering={clustering} kind="split-half" action="Add the stability curve" />
+      {leftOut > 0 && (
+        <Notice>
+          <Link to={view.link("units", { by: "cluster", group: "none" })}>
+            {count(leftOut, "unit")}
+          </Link>{" "}
+          could not be used and {leftOut > 1 ? "are" : "is"} not in the tree.
+        </Notice>
+      )}
+      <details>
+        <summary>How this tree was made</summary>
+        <div className="stack">
+          <p className="small muted">{result.height_meaning}</p>
+          <SchemaFacts schema={useSchemas()?.Recipe} values={result.recipe} />
+        </div>
+      </details>
+    </>
+  );
+}
+
+function Agreement({ clustering }: { clustering: Clustering }) {
+  const view = useView();
+  const { set } = useLabels();
+  const { data } = useComparison(
+    set && `set:${set.id}`,
+    `run:${clustering.run.id}:${clustering.cutText}`,
+  );
+  if (!set) return null;
+  return (
+    <section className="stack tight" aria-label="Agreement with labels">
+      <LabelSetPicker label="Agreement with" />
+      {data?.scores && <Scores scores={data.scores} />}
+      <p className="small muted">
+        {data && `On ${count(data.units, "labelled unit")}; 1 is a perfect match. `}
+        <Link to={view.link("compare")}>See where they differ</Link>
+      </p>
+    </section>
+  );
+}
+
+/** The newest analysis of one kind as a curve over K, or a button that starts one. */
+function Curve(props: {
+  clustering: Clustering;
+  kind: "bic-over-k" | "split-half";
+  action: string;
+}) {
+  const { clustering, kind } = props;
+  const start = useStartRun();
+  const setCut = useCutter(clustering);
+  const run = analysesOf(useRuns().data, clustering.run.id).find(
+    ({ request, state }) => request.settings.kind === kind && state !== "cancelled",
+  );
+  const figure = useFindings(run?.state === "done" ? run.id : undefined).data?.figures[0];
+  if (figure)
+    return (
+      <FindingsPlot
+        figure={figure}
+        height={PLOT_HEIGHT}
+        k={clustering.clusters.length}
+        onK={setCut}
+      />
+    );
+  if (run && isUnfinished(run)) return <RunProgress run={run} />;
+  return (
+    <>
+      <button
+        type="button"
+        disabled={start.isPending}
+        onClick={() =>
+          start.mutate({ kind: "analysis", run_id: clustering.run.id, settings: { kind } })
+        }
+      >
+        {props.action}
+      </button>
+      <Failure error={start.error ?? (run?.state === "failed" ? new Error(run.message) : null)} />
+    </>
+  );
+}

@@ -1,0 +1,184 @@
+import "./tree.css";
+import { Maximize2, Merge, Tags, ZoomIn, ZoomOut } from "lucide-react";
+import { useMemo, useState } from "react";
+import { Link } from "react-router";
+import { useProjectId } from "../api/queries";
+import { Figure } from "../figures/Figure";
+import { NewLabelSetDialog } from "../labels/Labelling";
+import { useLabels } from "../labels/labels";
+import { Page } from "../shell/Page";
+import { useKeptInUrl, useView } from "../shell/view";
+import { playKeys } from "../sound/player";
+import { IconButton } from "../ui/controls";
+import { clamp, count, duration } from "../ui/format";
+import { useKeys } from "../ui/hooks";
+import { GroupingPicker, grouped, Legend, useGrouping } from "../units/grouping";
+import { useSelection } from "../units/selection";
+import { BRANCH_EXAMPLES } from "./BranchCard";
+import { CLUSTER_EXAMPLES, ClusterCard } from "./ClusterCard";
+import { type Clustering, typicalUnits, useClustering, useCutter } from "./clustering";
+import { merge, split } from "./cuts";
+import { Dendrogram } from "./Dendrogram";
+import { Evidence } from "./Evidence";
+import type { Zoom } from "./layout";
+import { RunPicker, WithoutClustering } from "./RunPicker";
+
+export function TreePage() {
+  const clustering = useClustering();
+  return clustering ? (
+    <TreeView key={clustering.run.id} clustering={clustering} />
+  ) : (
+    <WithoutClustering title="Tree" />
+  );
+}
+
+/** The stretch of leaves in view, kept within the tree and in the URL. */
+function useZoom(leafCount: number) {
+  const view = useView();
+  const [asked, setAsked] = useState<Zoom>(() => {
+    const [from, to] = (view.get("zoom") ?? "").split("-").map(Number);
+    return to > from ? [from, to] : [0, leafCount];
+  });
+  const zoom = useMemo((): Zoom => {
+    const span = clamp(asked[1] - asked[0], Math.min(8, leafCount), leafCount);
+    const from = clamp((asked[0] + asked[1] - span) / 2, 0, leafCount - span);
+    return [from, from + span];
+  }, [asked, leafCount]);
+  useKeptInUrl({ zoom: zoom[1] - zoom[0] < leafCount ? zoom.map(Math.round).join("-") : null });
+  return [zoom, setAsked] as const;
+}
+
+function TreeView({ clustering }: { clustering: Clustering }) {
+  const { tree, cut, clusters, run } = clustering;
+  const projectId = useProjectId();
+  const view = useView();
+  const setCut = useCutter(clustering);
+  const grouping = useGrouping(`set:${useLabels().set?.id}`);
+  const legend = useMemo(() => grouped(grouping, clustering.units), [grouping, clustering.units]);
+  const selected = useSelection((state) => state.ids.size);
+  const [zoom, setZoom] = useZoom(tree.leafCount);
+  const [hovered, setHovered] = useState<number | null>(null);
+  const [chosenKey, setChosenKey] = useState<string>();
+  const [tickedKeys, setTickedKeys] = useState<string[]>([]);
+  const [saving, setSaving] = useState(false);
+
+  const at = clusters.findIndex(({ key }) => key === chosenKey);
+  const ticked = clusters.flatMap(({ key }, index) => (tickedKeys.includes(key) ? index : []));
+  const mergeTicked = () => {
+    if (ticked.length < 2) return;
+    setCut(merge(tree, cut, ticked));
+    setTickedKeys([]);
+  };
+  const step = (by: number) => setChosenKey(clusters[clamp(at + by, 0, clusters.length - 1)].key);
+  const zoomBy = (factor: number) => {
+    const grow = ((zoom[1] - zoom[0]) * (factor - 1)) / 2;
+    setZoom([zoom[0] - grow, zoom[1] + grow]);
+  };
+  useKeys({
+    ...playKeys(projectId, () => {
+      if (hovered !== null) return typicalUnits(clustering, [hovered], BRANCH_EXAMPLES);
+      if (at >= 0) return typicalUnits(clustering, cut[at], CLUSTER_EXAMPLES);
+      return cut.flatMap((nodes) => typicalUnits(clustering, nodes, 1));
+    }),
+    "+": () => setCut(clusters.length + 1),
+    "=": () => setCut(clusters.length + 1),
+    "-": () => setCut(clusters.length - 1),
+    ArrowLeft: () => step(-1),
+    ArrowRight: () => step(1),
+    s: () => at >= 0 && setCut(split(tree, cut, at)),
+    m: mergeTicked,
+    Escape: () => {
+      setChosenKey(undefined);
+      useSelection.getState().select([]);
+    },
+  });
+
+  const tools = (
+    <>
+      <GroupingPicker label="Strip shows" grouping={grouping} />
+      <span className="row tight">
+        <IconButton
+          icon={ZoomIn}
+          label="Zoom in (or double-click a branch)"
+          onClick={() => zoomBy(0.5)}
+        />
+        <IconButton icon={ZoomOut} label="Zoom out" onClick={() => zoomBy(2)} />
+        <IconButton icon={Maximize2} label="Whole tree" onClick={() => zoomBy(tree.leafCount)} />
+      </span>
+    </>
+  );
+  return (
+    <Page title="Tree" sounds tools={<RunPicker />} aside={<Evidence clustering={clustering} />}>
+      <Figure
+        title={`Tree of ${count(tree.leafCount, "unit")}`}
+        className="card tree-figure"
+        tools={tools}
+      >
+        <Dendrogram
+          clustering={clustering}
+          grouping={grouping}
+          zoom={zoom}
+          onZoom={setZoom}
+          chosen={clusters[at]}
+          onChoose={({ key }) => setChosenKey(key)}
+          hovered={hovered}
+          onHover={setHovered}
+        />
+        <Legend groups={legend} />
+      </Figure>
+      <div className="row">
+        <h2 className="nowrap">{count(clusters.length, "cluster")}</h2>
+        <p className="muted small grow clip">
+          Click a picture to hear it. Each is {duration(clustering.scale_s)} wide.
+        </p>
+        {selected > 0 && (
+          <Link className="small nowrap" to={view.link("units", { group: "selected" })}>
+            See {selected} selected
+          </Link>
+        )}
+        <button
+          type="button"
+          disabled={ticked.length < 2}
+          title="Tick two or more clusters first"
+          onClick={mergeTicked}
+        >
+          <Merge />
+          Merge
+        </button>
+        <button type="button" onClick={() => setSaving(true)}>
+          <Tags />
+          Save as labels
+        </button>
+      </div>
+      <ul className="plain-list scroll cluster-cards" aria-label="Clusters">
+        {clusters.map((cluster, index) => (
+          <ClusterCard
+            key={cluster.key}
+            clustering={clustering}
+            cluster={cluster}
+            chosen={index === at}
+            ticked={ticked.includes(index)}
+            onChoose={() => setChosenKey(cluster.key)}
+            onTick={() =>
+              setTickedKeys((keys) =>
+                keys.includes(cluster.key)
+                  ? keys.filter((key) => key !== cluster.key)
+                  : [...keys, cluster.key],
+              )
+            }
+            onSplit={() => setCut(split(tree, cut, index))}
+          />
+        ))}
+      </ul>
+      {saving && (
+        <NewLabelSetDialog
+          title="Save these clusters as labels"
+          name={`Run ${run.id}, ${count(clusters.length, "type")}`}
+          hint="Each unit gets its cluster’s name, or else its number. You can then correct labels one by one."
+          copyOf={`run:${run.id}:${clustering.cutText}`}
+          onClose={() => setSaving(false)}
+        />
+      )}
+    </Page>
+  );
+}

@@ -1,0 +1,131 @@
+import type { LucideIcon } from "lucide-react";
+import { type ComponentProps, cloneElement, type ReactElement, type ReactNode, useId } from "react";
+import { whole } from "./format";
+
+export function IconButton({
+  icon: Icon,
+  label,
+  ...rest
+}: { icon: LucideIcon; label: string } & ComponentProps<"button">) {
+  return (
+    <button type="button" className="icon quiet" aria-label={label} title={label} {...rest}>
+      <Icon />
+    </button>
+  );
+}
+
+/** A control with its label above and its explanation below. */
+export function Field(props: {
+  label: string;
+  hint?: ReactNode;
+  children: ReactElement<ComponentProps<"input">>;
+}) {
+  const id = useId();
+  return (
+    <div className="field">
+      <label htmlFor={id}>{props.label}</label>
+      {cloneElement(props.children, {
+        id,
+        "aria-describedby": props.hint ? `${id}-hint` : undefined,
+      })}
+      {props.hint && <p id={`${id}-hint`}>{props.hint}</p>}
+    </div>
+  );
+}
+
+export type Option = readonly [value: string | number, text: string];
+
+type SelectProps = Omit<ComponentProps<"select">, "onChange"> & {
+  options: readonly Option[];
+  onChange: (value: string) => void;
+};
+
+export function Select({ options, onChange, ...rest }: SelectProps) {
+  return (
+    <select {...rest} onChange={(event) => onChange(event.target.value)}>
+      {options.map(([value, text]) => (
+        <option key={value} value={value}>
+          {text}
+        </option>
+      ))}
+    </select>
+  );
+}
+
+/** A select with its label beside it, for toolbars. */
+export function Picker({ label, ...rest }: SelectProps & { label: string }) {
+  const id = useId();
+  return (
+    <div className="row picker">
+      <label htmlFor={id} className="muted small nowrap">
+        {label}
+      </label>
+      <Select id={id} {...rest} />
+    </div>
+  );
+}
+
+export function Check(props: {
+  checked: boolean;
+  onChange: (checked: boolean) => void;
+  children: ReactNode;
+}) {
+  return (
+    <label className="row">
+      <input
+        type="checkbox"
+        checked={props.checked}
+        onChange={(event) => props.onChange(event.target.checked)}
+      />
+      <span className="grow">{props.children}</span>
+    </label>
+  );
+}
+
+/** An input that reports on Enter or on leaving it, and goes back on Escape. */
+export function InlineInput({
+  value,
+  onCommit,
+  ...rest
+}: { value: string; onCommit: (value: string) => void } & ComponentProps<"input">) {
+  return (
+    <input
+      key={value}
+      defaultValue={value}
+      maxLength={500}
+      onBlur={(event) => event.target.value.trim() !== value && onCommit(event.target.value.trim())}
+      onKeyDown={(event) => {
+        if (event.key === "Escape") event.currentTarget.value = value;
+        if (["Escape", "Enter"].includes(event.key)) event.currentTarget.blur();
+      }}
+      {...rest}
+    />
+  );
+}
+
+export function Dot({ colour }: { colour: string }) {
+  return <span className="dot" style={{ background: colour }} />;
+}
+
+export function Pager(props: {
+  page: number;
+  size: number;
+  total: number;
+  onPage: (page: number) => void;
+}) {
+  const { page, size, total, onPage } = props;
+  if (total <= size) return null;
+  return (
+    <div className="row end">
+      <span className="muted small">
+        {whole(page * size + 1)}–{whole(Math.min((page + 1) * size, total))} of {whole(total)}
+      </span>
+      <button type="button" disabled={page === 0} onClick={() => onPage(page - 1)}>
+        Previous
+      </button>
+      <button type="button" disabled={(page + 1) * size >= total} onClick={() => onPage(page + 1)}>
+        Next
+      </button>
+    </div>
+  );
+}

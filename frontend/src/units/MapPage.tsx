@@ -1,0 +1,98 @@
+import type { Data } from "plotly.js";
+import { useMemo } from "react";
+import { Link } from "react-router";
+import { useProjectId } from "../api/queries";
+import { Plot, type PlotSpec, plain } from "../figures/Plot";
+import { Labelling } from "../labels/Labelling";
+import { Page } from "../shell/Page";
+import { useView } from "../shell/view";
+import { play, playKeys } from "../sound/player";
+import { type Clustering, useClustering } from "../tree/clustering";
+import { RunPicker, WithoutClustering } from "../tree/RunPicker";
+import { clamp, count } from "../ui/format";
+import { useKeys } from "../ui/hooks";
+import { GroupingPicker, grouped, useGrouping } from "./grouping";
+import { Inspector } from "./Inspector";
+import { useSelection } from "./selection";
+import { useUnits } from "./units";
+
+const SYMBOLS = ["circle", "diamond", "square", "triangle-up", "cross"];
+const LEGEND_LENGTH = 30;
+
+export function MapPage() {
+  const clustering = useClustering();
+  return clustering ? <MapView clustering={clustering} /> : <WithoutClustering title="Map" />;
+}
+
+function MapView({ clustering }: { clustering: Clustering }) {
+  const { result, units, leafOf, run } = clustering;
+  const projectId = useProjectId();
+  const view = useView();
+  const present = useUnits().byId;
+  const grouping = useGrouping("cluster");
+  const { ids, only, select } = useSelection();
+  const groups = useMemo(() => grouped(grouping, units), [grouping, units]);
+  const spec = useMemo((): PlotSpec => {
+    const hidden = { visible: false };
+    const size = clamp(130 / Math.sqrt(units.length), 4, 10);
+    const data = groups.map((group, index) => ({
+      type: "scatter",
+      mode: "markers",
+      name: plain(group.name.length > 28 ? `${group.name.slice(0, 27)}…` : group.name),
+      x: group.units.map(({ id }) => result.map_x[leafOf.get(id) as number]),
+      y: group.units.map(({ id }) => result.map_y[leafOf.get(id) as number]),
+      customdata: group.units.map(({ id }) => id),
+      selectedpoints:
+        ids.size > 1 ? group.units.flatMap(({ id }, at) => (ids.has(id) ? at : [])) : null,
+      hovertemplate: "Unit %{customdata}",
+      hoverlabel: { namelength: -1 },
+      marker: { color: group.colour, size, opacity: 0.85, symbol: SYMBOLS[index % SYMBOLS.length] },
+    }));
+    return {
+      data: data as Data[],
+      layout: {
+        dragmode: "lasso",
+        hovermode: "closest",
+        uirevision: run.id,
+        showlegend: groups.length <= LEGEND_LENGTH,
+        legend: { itemsizing: "constant" },
+        xaxis: hidden,
+        yaxis: hidden,
+      },
+    };
+  }, [groups, result, leafOf, units.length, ids, run.id]);
+  const chosen = units.filter(({ id }) => ids.has(id));
+  useKeys({ ...playKeys(projectId, () => chosen), Escape: () => select([]) });
+
+  return (
+    <Page title="Map" sounds tools={<RunPicker />} aside={<Inspector />}>
+      <Plot
+        title={`Map of ${count(units.length, "unit")}`}
+        className="card map"
+        spec={spec}
+        tools={<GroupingPicker label="Colour by" grouping={grouping} />}
+        onClick={({ points }) => {
+          const id = points[0].customdata as number;
+          only(id);
+          play(projectId, [units[leafOf.get(id) as number]]);
+        }}
+        onSelect={({ points }) => {
+          const picked = points.map((point) => point.customdata as number);
+          select(picked, picked[0]);
+        }}
+      />
+      <p className="row small">
+        <span className="grow muted">
+          Units that sound alike lie close together. Click one to hear it, draw around several to
+          select them, or scroll to zoom.
+        </span>
+        {chosen.length > 0 && (
+          <Link className="nowrap" to={view.link("units", { group: "selected" })}>
+            See {chosen.length} selected
+          </Link>
+        )}
+      </p>
+      <Labelling unitIds={chosen.map(({ id }) => id).filter((id) => present.has(id))} />
+    </Page>
+  );
+}

@@ -1,0 +1,132 @@
+import { LayoutGrid } from "lucide-react";
+import { useMemo, useState } from "react";
+import { Link } from "react-router";
+import { Labelling } from "../labels/Labelling";
+import { useLabels } from "../labels/labels";
+import { Page } from "../shell/Page";
+import { useView } from "../shell/view";
+import { useDisplay } from "../sound/display";
+import { useClustering, useFit } from "../tree/clustering";
+import { RunPicker } from "../tree/RunPicker";
+import { type Option, Picker } from "../ui/controls";
+import { duration, hertz } from "../ui/format";
+import { Empty, Failure, Waiting } from "../ui/states";
+import { GroupingPicker, grouped, useGrouping } from "./grouping";
+import { Inspector } from "./Inspector";
+import { LabelCaption } from "./LabelCaption";
+import { useSelection } from "./selection";
+import { UnitGrid } from "./UnitGrid";
+import { byTime, commonScale, type Unit, useUnits } from "./units";
+
+const SORTS: Option[] = [
+  ["time", "Time"],
+  ["typical", "Most typical first"],
+  ["doubt", "Most doubtful first"],
+];
+
+export function UnitsPage() {
+  const view = useView();
+  const units = useUnits();
+  const display = useDisplay();
+  const clustering = useClustering();
+  const grouping = useGrouping("cluster", `set:${useLabels().set?.id}`);
+  const selection = useSelection();
+  const sort = clustering ? (view.get("sort") ?? "typical") : "time";
+  const fit = useFit(clustering, sort !== "time");
+  const wanted = view.get("group") ?? "";
+  // Frozen, or else clicking one of them would leave only that one in view.
+  const [picked, setPicked] = useState(selection.ids);
+  const narrowed = wanted === "selected";
+
+  const sorted = useMemo(() => {
+    const scores =
+      sort === "typical"
+        ? fit.data?.log_likelihood.map((value) => -value)
+        : sort === "doubt"
+          ? fit.data?.margin
+          : null;
+    const rank = ({ id }: Unit) => scores?.[clustering?.leafOf.get(id) ?? -1] ?? Number.MAX_VALUE;
+    return units.all
+      .filter(({ id }) => !narrowed || picked.has(id))
+      .sort((a, b) => rank(a) - rank(b) || byTime(a, b));
+  }, [units.all, sort, fit.data, clustering?.leafOf, narrowed, picked]);
+  const all = useMemo(() => grouped(grouping, sorted), [grouping, sorted]);
+  const sections = useMemo(
+    () => (all.some(({ key }) => key === wanted) ? all.filter(({ key }) => key === wanted) : all),
+    [all, wanted],
+  );
+  const scale_s = useMemo(() => commonScale(units.all), [units.all]);
+
+  const advance = () => {
+    if (selection.ids.size !== 1) return;
+    const shown = sections.flatMap((section) => section.units);
+    const next = shown[shown.findIndex(({ id }) => id === selection.focus) + 1];
+    if (next) selection.only(next.id);
+  };
+  if (!units.all.length) {
+    return (
+      <Page title="Units">
+        {units.ready ? (
+          <Empty icon={LayoutGrid} title="No units yet">
+            <p>Import a table of units, or let songtree find them in your recordings.</p>
+            <Link to={view.link("")} className="button primary">
+              Go to recordings
+            </Link>
+          </Empty>
+        ) : (
+          <Waiting query={units} />
+        )}
+      </Page>
+    );
+  }
+  return (
+    <Page title="Units" sounds tools={<RunPicker />} aside={<Inspector />}>
+      <div className="row tools-row">
+        <GroupingPicker label="Group by" grouping={grouping} />
+        <Picker
+          label="Show"
+          value={narrowed || sections !== all ? wanted : ""}
+          options={[
+            ["", "All"],
+            ["selected", "The selection"],
+            ...all.map(({ key, name }) => [key, name] as const),
+          ]}
+          onChange={(group) => {
+            setPicked(selection.ids);
+            view.set({ group });
+          }}
+        />
+        <Picker
+          label="Sort"
+          value={sort}
+          options={clustering ? SORTS : SORTS.slice(0, 1)}
+          onChange={(value) => view.set({ sort: value })}
+        />
+        <p
+          className="grow muted small clip scale-note"
+          title="The width and height of every picture"
+        >
+          {display && `${duration(scale_s)} × ${hertz(display.high_hz - display.low_hz)}`}
+        </p>
+      </div>
+      <Failure error={fit.error} />
+      {!sections.length ? (
+        <Empty icon={LayoutGrid} title="Nothing is selected">
+          <p>Select units here, on the tree or on the map.</p>
+        </Empty>
+      ) : fit.isLoading ? (
+        <Waiting query={fit} />
+      ) : (
+        <UnitGrid
+          sections={sections}
+          scale_s={scale_s}
+          caption={(unit) => <LabelCaption unit={unit} />}
+        />
+      )}
+      <Labelling
+        unitIds={[...selection.ids].filter((id) => units.byId.has(id))}
+        onLabelled={advance}
+      />
+    </Page>
+  );
+}

@@ -1,0 +1,147 @@
+import { type PointerEvent, useState } from "react";
+import { useProjectId } from "../api/queries";
+import { seen } from "../history/operations";
+import { save } from "../history/outbox";
+import { play } from "../sound/player";
+import { type Drag, follow, pointIn } from "../ui/drag";
+import { clamp } from "../ui/format";
+import { useSelection } from "../units/selection";
+import type { ProjectUnit } from "../units/units";
+import type { Geometry } from "./geometry";
+
+interface Props {
+  unit: ProjectUnit;
+  name: string;
+  colour: string;
+  selected: boolean;
+  geometry: Geometry;
+  onCursor: (time_s: number) => void;
+}
+
+type Part = "whole" | "onset" | "offset" | "low" | "high";
+const GRIP = 8;
+
+/** A unit on the spectrogram. Once selected, it can be dragged, and so can its edges. */
+export function UnitBox({ unit, name, colour, selected, geometry, onCursor }: Props) {
+  const { x, y, hzAt, frame, secondsPerPixel, duration_s } = geometry;
+  const projectId = useProjectId();
+  const [held, setHeld] = useState<ProjectUnit | null>(null);
+  const box = held ?? unit;
+  const [left, right] = [x(box.onset_s), x(box.offset_s)];
+  const top = y(box.high_hz ?? Number.POSITIVE_INFINITY);
+  const bottom = y(box.low_hz ?? 0);
+
+  const dragged = (part: Part, { dx, dy }: Drag): ProjectUnit => {
+    const by_s = dx * secondsPerPixel;
+    const { onset_s, offset_s } = unit;
+    if (part === "onset")
+      return { ...unit, onset_s: clamp(onset_s + by_s, 0, offset_s - secondsPerPixel) };
+    if (part === "offset")
+      return { ...unit, offset_s: clamp(offset_s + by_s, onset_s + secondsPerPixel, duration_s) };
+    if (part === "low")
+      return {
+        ...unit,
+        low_hz: Math.min(
+          hzAt(Math.max(bottom + dy, top + 2)),
+          unit.high_hz ?? Number.POSITIVE_INFINITY,
+        ),
+        high_hz: unit.high_hz ?? hzAt(top),
+      };
+    if (part === "high")
+      return {
+        ...unit,
+        high_hz: Math.max(hzAt(Math.min(top + dy, bottom - 2)), unit.low_hz ?? 0),
+        low_hz: unit.low_hz ?? hzAt(bottom),
+      };
+    const shift_s = clamp(by_s, -onset_s, duration_s - offset_s);
+    return { ...unit, onset_s: onset_s + shift_s, offset_s: offset_s + shift_s };
+  };
+  const grab = (part: Part) => (event: PointerEvent) => {
+    const { ctrlKey, metaKey, shiftKey } = event;
+    const at_s = geometry.timeAt(pointIn(event).x);
+    const click = () => {
+      useSelection.getState()[ctrlKey || metaKey || shiftKey ? "toggle" : "only"](unit.id);
+      onCursor(at_s);
+    };
+    // Dragging over a box that is not selected scrolls the view, so no box moves by accident.
+    if (!selected) return follow(event, { click }, { share: true });
+    follow(event, {
+      click,
+      move: (drag) => setHeld(dragged(part, drag)),
+      drop: (drag) => {
+        const { id: _id, ...to } = seen(dragged(part, drag));
+        save(projectId, { kind: "move", unit: seen(unit), to });
+        setHeld(null);
+      },
+    });
+  };
+  const width = Math.max(right - left, 1);
+  const height = Math.max(bottom - top, 2);
+  const nameX = Math.max(left, frame.left);
+  const fits = Math.floor((right - nameX + 4) / 6.2);
+  return (
+    // biome-ignore lint/a11y/noStaticElementInteractions: the arrow keys and Space do the same
+    <g
+      className="unit-box"
+      data-unit={unit.id}
+      data-selected={selected}
+      onDoubleClick={() => play(projectId, [unit])}
+    >
+      <rect x={left} y={frame.top - 6} width={width} height={4} fill={colour} />
+      {fits >= Math.min(name.length, 3) && (
+        <text x={nameX} y={frame.top - 10}>
+          {name.length > fits ? `${name.slice(0, fits - 1)}…` : name}
+        </text>
+      )}
+      <rect
+        className="body"
+        x={left}
+        y={top + 1}
+        width={width}
+        height={height - 2}
+        rx={2}
+        stroke={selected ? "#ffb02e" : colour}
+        strokeWidth={selected ? 2.5 : 1.5}
+        fill={colour}
+        fillOpacity={selected ? 0.12 : 0}
+        onPointerDown={grab("whole")}
+      />
+      {selected && (
+        <g data-control fill="transparent">
+          <rect
+            className="edge-y"
+            x={left}
+            y={top}
+            width={width}
+            height={GRIP}
+            onPointerDown={grab("high")}
+          />
+          <rect
+            className="edge-y"
+            x={left}
+            y={bottom - GRIP}
+            width={width}
+            height={GRIP}
+            onPointerDown={grab("low")}
+          />
+          <rect
+            className="edge-x"
+            x={left - GRIP + 3}
+            y={top}
+            width={GRIP}
+            height={height}
+            onPointerDown={grab("onset")}
+          />
+          <rect
+            className="edge-x"
+            x={right - 3}
+            y={top}
+            width={GRIP}
+            height={height}
+            onPointerDown={grab("offset")}
+          />
+        </g>
+      )}
+    </g>
+  );
+}
