@@ -1,10 +1,12 @@
 """The HMM kernels beside hmmlearn on one core, as ratios measured in one run."""
 
+import logging
 import platform
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import hmmlearn.hmm
 import numpy as np
 from threadpoolctl import threadpool_limits
 
@@ -61,12 +63,12 @@ def measure(shape: Shape, peak_flops: float) -> None:
     many = Sequences.of(list(walks) * 8)
 
     def fit_references() -> None:
-        # hmmlearn starts from our trained models, which spares it the initialisation that we time.
+        # Like ours, its time includes placing the states, by k-means, and runs every pass.
         for model, walk in zip(models.take(range(SAMPLE)).to_hmmlearn(), walks, strict=False):
+            del model.means_, model._covars_
             model.monitor_.n_iter, model.monitor_.tol = PASSES, -np.inf
-            model.set_params(n_iter=PASSES, transmat_prior=1 + 1e-6 * (model.transmat_ > 0))
-            model.monitor_.report = lambda log_likelihood: None
-            model.fit(walk)
+            prior = 1 + training.prior_moves * (model.transmat_ > 0)
+            model.set_params(init_params="mc", n_iter=PASSES, transmat_prior=prior).fit(walk)
 
     pair_s = seconds(lambda: score(models, units)) / count**2
     few_s = seconds(lambda: score(models.take(range(5)), many)) / (5 * len(many))
@@ -93,6 +95,8 @@ def measure(shape: Shape, peak_flops: float) -> None:
 
 
 def main() -> None:
+    # hmmlearn warns at every fit that one unit is little data.
+    logging.getLogger(hmmlearn.__name__).setLevel(logging.ERROR)
     with threadpool_limits(1), limit_threads(1):
         peak_flops = matrix_multiply_flops()
         print(f"{platform.platform()}; float32 matrix multiply {peak_flops / 1e9:.0f} GFLOP/s")

@@ -8,7 +8,7 @@ from songtree.analysis import tree
 from songtree.analysis.arrays import Doubles, Singles
 from songtree.analysis.distances import sums_by_group
 
-_NEAR_BEST = 0.1
+_NEAR_BEST = 0.02
 
 
 def silhouettes(distances: Singles, linkage: Doubles, ks: Sequence[int]) -> Doubles:
@@ -29,10 +29,7 @@ def silhouettes(distances: Singles, linkage: Doubles, ks: Sequence[int]) -> Doub
 
 
 def finest_good_cut(ks: Sequence[int], means: Doubles) -> int:
-    """The largest K whose silhouette is within a tenth of the best.
-
-    The best itself tends to be a coarse split into families of types.
-    """
+    """The largest K whose silhouette is within 2% of the best."""
     if means.max() <= 0:
         return ks[0]
     return max(

@@ -39,6 +39,12 @@ def mean_line(name: str, x: Sequence[float], samples: Doubles) -> Series:
     )
 
 
+def range_line(name: str, x: Sequence[float], runs: Doubles) -> Series:
+    """The mean of each row, with bars from its least to its greatest."""
+    mean, low, high = (plain(of(runs, axis=1)) for of in (np.mean, np.min, np.max))
+    return Series(name=name, x=list(x), y=mean, low=low, high=high)
+
+
 def over_k(title: str, y_title: str, series: list[Series], marks: list[Mark]) -> Chart:
     return Chart(
         kind="lines",

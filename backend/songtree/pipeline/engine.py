@@ -7,11 +7,16 @@ from songtree.analysis.hmm.training import Training
 from songtree.pipeline.settings import Method, Recipe
 
 _MOVES_PER_PRIOR_FRAME = 0.02
+_SHARED_VARIANCE = 0.5
 
 
 def corpus_of(features: Sequences, recipe: Recipe) -> Corpus:
+    variance = features.variance.reshape(1 + recipe.deltas, -1)
+    if recipe.prior_frames:
+        # A feature that hardly varies would otherwise count as much as one that tells types apart.
+        variance = variance + _SHARED_VARIANCE * variance.mean(axis=1, keepdims=True)
     training = Training(
-        features.variance,
+        variance.ravel(),
         recipe.states,
         recipe.topology,
         prior_frames=recipe.prior_frames,

@@ -99,7 +99,8 @@ def _choose(
     if recipe.k_rule == "dissimilarity" and len(corpus) >= 4:
         found = split_half_dissimilarity(corpus, clusterer, ks, _SPLITS, recipe.seed, report=report)
         return selection.least_dissimilar(ks, found), curves.dissimilarity_chart(ks, found)
-    if linkage is None:
+    if linkage is None or recipe.method != "agglomerative":
+        # Silhouettes judge by the distances, so they need the tree that the distances make.
         linkage = agglomerate(distances, recipe.linkage)
     means = silhouettes(distances, linkage, ks)
     chosen = finest_good_cut(ks, means)

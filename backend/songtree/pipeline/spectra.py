@@ -8,7 +8,12 @@ from functools import cache
 import numpy as np
 
 from songtree.analysis.arrays import Singles
-from songtree.analysis.features.spectra import Spectrometer, noise_floor
+from songtree.analysis.features.spectra import (
+    LARGEST_SAMPLE,
+    Spectrometer,
+    noise_floor,
+    without_tones,
+)
 from songtree.analysis.threads import thread_map
 from songtree.audio.source import Audio, Span
 
@@ -68,10 +73,14 @@ def _read_channel(spans: list[Span], meter: Spectrometer, with_noise: bool) -> l
         return [reason for reason in powers if isinstance(reason, str)]
     floor = np.zeros(usable[0].shape[1], np.float32)
     if with_noise:
-        background = _background(audio, channel, whole, meter)
+        sampled = _background(audio, channel, whole, meter)
+        background = sampled[sampled.any(axis=1)]
+        sounding_s = audio.duration_s * len(background) / max(len(sampled), 1)
         # Where a recording is digital silence but for its units, they are all there is to go by.
         sparse = whole is None and len(background) < _NOISE_WINDOWS // 10
         floor = noise_floor(np.concatenate(usable) if sparse else background)
+        if sparse or sum(span.offset_s - span.onset_s for span in spans) > sounding_s / 2:
+            floor = without_tones(floor)
     return [power if isinstance(power, str) else Spectrum(power, floor) for power in powers]
 
 
@@ -91,7 +100,7 @@ def _background(audio: Audio, channel: int, whole: Singles | None, meter: Spectr
 def _power_or_reason(samples: Singles, meter: Spectrometer) -> Singles | str:
     if len(samples) < _LEAST_SAMPLES:
         return "It is too short to hold any sound."
-    if not np.abs(samples).max() < 1e12:
+    if not np.abs(samples).max() < LARGEST_SAMPLE:
         return "Its samples are damaged: some are not numbers, or impossibly large."
     power = meter.power(samples)
     if np.ptp(samples) == 0 or power.max() < 1e-30:

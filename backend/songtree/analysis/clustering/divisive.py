@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
 import numpy as np
@@ -57,9 +58,12 @@ def divide(
             cluster.halves = _bisect(part, rng.spawn(restarts), viterbi)
         return cluster.halves
 
+    @cache
     def urgency(cluster: _Cluster) -> float:
         if rule == "gain":
-            return float(halves_of(cluster).log_likelihoods.sum()) - cluster.log_likelihood
+            # The halves start afresh, so the whole must too, or its longer training would win.
+            whole = train(corpus.sequences, [cluster.units], corpus.training, seed=seed)
+            return float(halves_of(cluster).log_likelihoods.sum() - whole.log_likelihoods[0])
         lengths = corpus.sequences.lengths[cluster.units]
         return -cluster.log_likelihood / (
             int(lengths.sum()) if rule == "per-frame" else len(lengths)

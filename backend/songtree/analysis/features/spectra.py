@@ -9,10 +9,14 @@ from scipy import fft
 
 from songtree.analysis.arrays import Doubles, Singles
 
+LARGEST_SAMPLE = 1e12
+"""The square of anything much larger overflows float32."""
+
 _SAMPLES_AT_ONCE = 2**20
 _NOISE_PERCENTILE = 30
 _NOISE_MARGIN_DB = 3
 _RANGE_DB = 80
+_TONE_REACH = 7
 
 
 class Spectrometer:
@@ -51,14 +55,15 @@ class Spectrometer:
         return np.concatenate(parts)
 
     def sampled_power(self, samples: Singles, most: int) -> Singles:
-        """The power of up to `most` evenly spread windows, leaving out digital silence."""
+        """The power of up to `most` evenly spread windows; zero where there is no signal."""
         if len(samples) < self.window:
             return np.zeros((0, self._weights.shape[1]), np.float32)
         count = min(most, 2 * len(samples) // self.window, 4 * _SAMPLES_AT_ONCE // self._size + 1)
         starts = np.linspace(0, len(samples) - self.window, count).astype(np.int64)
         windows = sliding_window_view(samples, self.window)[starts]
-        sounding = (np.ptp(windows, axis=1) > 0) & np.isfinite(windows).all(axis=1)
-        return self._measure(windows[sounding])
+        windows[~(np.abs(windows).max(axis=1) < LARGEST_SAMPLE)] = 0
+        windows[np.ptp(windows, axis=1) == 0] = 0
+        return self._measure(windows)
 
     def _measure(self, windows: Singles) -> Singles:
         length = windows.shape[1]
@@ -80,6 +85,15 @@ def noise_floor(power: Singles) -> Singles:
     if not len(power):
         return np.zeros(power.shape[1], np.float32)
     return np.asarray(np.percentile(power, _NOISE_PERCENTILE, axis=0), np.float32)
+
+
+def without_tones(floor: Singles) -> Singles:
+    """The floor less its narrow peaks, for when it had to be measured during the calls.
+
+    A call that holds its pitch would otherwise pass for background and be removed.
+    """
+    around = sliding_window_view(np.pad(floor, _TONE_REACH, mode="reflect"), 2 * _TONE_REACH + 1)
+    return np.asarray(np.minimum(floor, 2 * np.median(around, axis=1)), np.float32)
 
 
 def above_noise(power: Singles, floor: Singles) -> Singles:

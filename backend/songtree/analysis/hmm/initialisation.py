@@ -113,7 +113,9 @@ def _partition_groups(
                 scatter[group, state_of[i], d] += deviation**2
 
 
-_partition = njit(nogil=True, cache=True, error_model="numpy")(_partition_groups)
+_partition = njit(nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract"})(
+    _partition_groups
+)
 
 
 def split_state(models: Models, state: int, topology: Topology) -> Models:

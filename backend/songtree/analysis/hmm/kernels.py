@@ -198,11 +198,13 @@ def pack(
     for model in range(count):
         at = 0
         for state in range(states):
-            constant = 0.0
+            constant, product = 0.0, 1.0
             for d in range(dimensions):
-                variance = variances[model, state, d]
-                scale = math.sqrt(0.5 / _LN2 / variance)
-                constant -= 0.5 * math.log2(2 * math.pi * variance)
+                scale = math.sqrt(0.5 / _LN2 / variances[model, state, d])
+                # One logarithm serves eight dimensions, whose product still fits a double.
+                product *= scale * math.sqrt(_LN2 / math.pi)
+                if d % 8 == 7 or d == dimensions - 1:
+                    constant, product = constant + math.log2(product), 1.0
                 packed[model, at + 1 + 2 * d] = scale
                 packed[model, at + 2 + 2 * d] = -scale * means[model, state, d]
             packed[model, at] = constant

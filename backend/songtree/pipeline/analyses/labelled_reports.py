@@ -1,11 +1,9 @@
 """Reading the analyses that use labels."""
 
-from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
 
-from songtree.analysis.arrays import Doubles
 from songtree.pipeline import curves
 from songtree.pipeline.analyses.study import Numbers
 from songtree.pipeline.findings import Chart, Findings, HeatMap, Series
@@ -21,12 +19,6 @@ _READING_AGREEMENT = (
 def _unused(numbers: Numbers) -> list[str]:
     unused = int(numbers["unused"])
     return [f"Units left out because their labels are too rare: {unused}."] if unused else []
-
-
-def _range_line(name: str, x: Sequence[float], runs: Doubles) -> Series:
-    """The mean of each row, with bars from its least to its greatest."""
-    mean, low, high = (curves.plain(of(runs, axis=1)) for of in (np.mean, np.min, np.max))
-    return Series(name=name, x=list(x), y=mean, low=low, high=high)
 
 
 def _over_labels(title: str, y_title: str, series: list[Series]) -> Chart:
@@ -89,7 +81,7 @@ def features_by_labels(numbers: Numbers) -> Findings:
     figures: list[Chart | HeatMap] = [chart("Taught your labels", "Share classified right", taught)]
     for index, measure in enumerate(_MEASURES):
         series = [
-            _range_line(name, tried, agreements[own, :, index]) for name, own in lines.items()
+            curves.range_line(name, tried, agreements[own, :, index]) for name, own in lines.items()
         ]
         figures.append(chart(f"Clustered without them: {measure}", measure, series))
     classifying, clustering = accuracies.argmax(), means[:, 1].argmax()
@@ -127,7 +119,7 @@ def methods_compared(numbers: Numbers) -> Findings:
                 f"Agreement with your labels: {measure}",
                 measure,
                 [
-                    _range_line(name, ks, agreements[:, i, :, index])
+                    curves.range_line(name, ks, agreements[:, i, :, index])
                     for i, name in enumerate(methods)
                 ],
             )

@@ -1,0 +1,111 @@
+from functools import partial
+
+import librosa
+import numpy as np
+import pytest
+from scipy import signal
+from sklearn.decomposition import PCA
+
+from songtree.analysis.arrays import Sequences
+from songtree.analysis.features import dynamics, projections, scales
+from songtree.analysis.features.spectra import Spectrometer, above_noise
+
+
+def test_greenwood_scale_has_the_derived_values():
+    found = scales.greenwood_hz(np.array([0, 0.5, 1]), 20, 20_000)
+    np.testing.assert_allclose(found, [20, 1685.8, 20_000], atol=0.05)
+    x = np.linspace(0, 1, 9)
+    points = scales.greenwood_points_hz(20, 20_000, 9, 20, 20_000)
+    np.testing.assert_allclose(points, 166.67 * (10 ** (2.0824 * x) - 0.88), rtol=2e-4)
+
+
+def test_butlers_mel_scale_is_linear_below_a_kilohertz_and_logarithmic_above():
+    points = scales.speech_mel_points_hz(0, 4000, 30)
+    assert np.ptp(np.diff(points[points < 1000])) < 1e-6
+    assert np.ptp(np.diff(np.log(points[points > 1000]))) < 1e-9
+
+
+def test_triangular_filters_span_librosas_mel_frequencies():
+    points_hz = librosa.mel_frequencies(42, fmin=50, fmax=4000, htk=True)
+    bins_hz = np.fft.rfftfreq(1024, 1 / 16_000)
+    expected = np.array([np.interp(bins_hz, points_hz, peak) for peak in np.eye(42)[1:-1]]).T
+    found = scales.triangular_filters(scales.mel_points_hz(50, 4000, 42), bins_hz)
+    np.testing.assert_allclose(found, expected / expected.sum(axis=0), atol=1e-5)
+
+
+@pytest.mark.parametrize("filters", [scales.triangular_filters, scales.rectangular_filters])
+def test_bands_narrower_than_a_bin_are_not_empty(filters):
+    weights = filters(np.linspace(100, 300, 41), np.fft.rfftfreq(16, 1 / 8000))
+    np.testing.assert_allclose(weights.sum(axis=0), 1, rtol=1e-6)
+
+
+def test_power_agrees_with_scipy():
+    samples = np.random.default_rng(0).normal(5, 1, 4000).astype(np.float32)
+    meter = Spectrometer(8000, 0.032, 0.008, lambda bins: np.eye(len(bins), dtype=np.float32))
+    *_, expected = signal.spectrogram(samples, 8000, np.hanning(258)[1:-1], noverlap=192)
+    np.testing.assert_allclose(2 * meter.power(samples)[:, 1:-1], expected.T[:, 1:-1], atol=1e-7)
+
+
+def test_one_sound_has_one_spectrogram_at_any_sample_rate():
+    def power(rate_hz):
+        sweep = signal.chirp(np.arange(rate_hz) / rate_hz, 400, 1, 3000).astype(np.float32)
+        filters = partial(scales.triangular_filters, scales.mel_points_hz(100, 4000, 42))
+        return Spectrometer(rate_hz, 0.03, 0.01, filters).power(sweep)[:95]
+
+    expected = power(16_000)
+    for rate_hz in 25_057, 44_100, 192_000:
+        np.testing.assert_allclose(power(rate_hz), expected, atol=0.1 * expected.max())
+
+
+def test_levels_above_noise_do_not_depend_on_gain():
+    power = np.random.default_rng(1).lognormal(0, 3, (20, 8)).astype(np.float32)
+    floor = np.ones(8, np.float32)
+    levels = above_noise(power, floor)
+    np.testing.assert_allclose(above_noise(power * 1e-6, floor * 1e-6), levels, atol=1e-5)
+    assert levels.max() == 1
+    assert not levels[power < 1.9].any()
+
+
+def test_cepstra_are_the_inverse_fft_of_the_mirrored_spectrum():
+    spectrum = np.random.default_rng(2).normal(size=50)
+    mirrored = np.zeros(200)
+    mirrored[1::2] = np.concatenate([spectrum, spectrum[::-1]])
+    found = projections.cepstra(50, 12, first=1)(spectrum[None].astype(np.float32))[0]
+    np.testing.assert_allclose(found, 20 * np.fft.ifft(mirrored).real[1:13], atol=1e-5)
+
+
+def test_principal_components_agree_with_scikit_learn():
+    rng = np.random.default_rng(3)
+    frames = (rng.normal(size=(500, 8)) @ rng.normal(size=(8, 8))).astype(np.float32)
+    found = projections.principal_components(frames, 3)(frames)
+    np.testing.assert_allclose(found, PCA(3).fit_transform(frames), atol=1e-3)
+
+
+def test_independent_components_unmix_their_sources():
+    rng = np.random.default_rng(4)
+    sources = rng.laplace(size=(5000, 3))
+    frames = (sources @ rng.normal(size=(3, 10))).astype(np.float32)
+    found = projections.independent_components(frames, 5, seed=0)(frames)
+    assert found.shape == sources.shape
+    assert np.abs(np.corrcoef(found.T, sources.T)[:3, 3:]).max(axis=0).min() > 0.99
+
+
+def test_deltas_are_regression_slopes_that_stay_within_each_unit():
+    rng = np.random.default_rng(5)
+    units = [rng.normal(size=(length, 2)) for length in (1, 9, 30)]
+    found = dynamics.with_deltas(Sequences.of(units), 2)
+    slope = partial(signal.savgol_filter, window_length=5, polyorder=1, deriv=1, axis=0)
+    for index, unit in enumerate(units):
+        delta = slope(unit, mode="nearest")
+        expected = np.hstack([unit, delta, slope(delta, mode="nearest")])
+        np.testing.assert_allclose(found[index], expected, atol=1e-5)
+
+
+def test_normalisation_is_per_unit_and_survives_a_single_frame():
+    long = np.random.default_rng(6).normal(4, 3, (40, 2))
+    units = Sequences.of([long, [[1, 2]]])
+    centred = dynamics.normalised(units, variance=False)
+    scaled = dynamics.normalised(units, variance=True)
+    np.testing.assert_allclose(centred[0], long - long.mean(axis=0), atol=1e-5)
+    np.testing.assert_allclose(scaled[0], centred[0] / long.std(axis=0), atol=1e-5)
+    assert not scaled[1].any()

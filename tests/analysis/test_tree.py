@@ -1,0 +1,98 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.cluster import hierarchy
+from scipy.spatial import distance
+from scipy.stats import zscore
+from sklearn.metrics import adjusted_rand_score, silhouette_score
+
+from songtree.analysis import distances, tree
+from songtree.analysis.arrays import groups_of
+from songtree.analysis.clustering.agglomerative import agglomerate, complete_tree, crown_of
+from songtree.analysis.silhouette import finest_good_cut, silhouettes
+
+SEEDS = st.integers(0, 10**6)
+
+
+def scatter(seed, count):
+    points = np.random.default_rng(seed).normal(size=(count, 2))
+    return points, distance.cdist(points, points, "sqeuclidean").astype(np.float32)
+
+
+@given(SEEDS, st.integers(2, 30))
+def test_cuts_agree_with_scipy_and_run_from_left_to_right(seed, count):
+    linkage = hierarchy.linkage(scatter(seed, count)[0], "average")
+    for k in range(1, count + 1):
+        expected = hierarchy.fcluster(linkage, k, "maxclust")
+        assert adjusted_rand_score(tree.cut_labels(linkage, k), expected) == 1
+        order = [leaf for node in tree.cut(linkage, k) for leaf in tree.leaves(linkage, node)]
+        assert order == hierarchy.leaves_list(linkage).tolist()
+
+
+def test_a_chain_deeper_than_the_recursion_limit_can_be_read():
+    linkage = hierarchy.linkage(np.arange(3000.0)[:, None] ** 2, "single")
+    assert sorted(tree.leaves(linkage, tree.root(linkage))) == list(range(3000))
+
+
+@pytest.mark.parametrize("k", [0, 6])
+def test_an_impossible_cut_is_refused(k):
+    with pytest.raises(ValueError, match="cannot be cut"):
+        tree.cut(hierarchy.linkage(scatter(0, 5)[0]), k)
+
+
+@given(SEEDS, st.integers(2, 30), st.integers(1, 8))
+def test_a_grafted_tree_is_valid_and_has_the_groups_at_its_top(seed, count, most):
+    _, matrix = scatter(seed, count)
+    labels = np.random.default_rng(seed).integers(most, size=count)
+    groups = groups_of(labels)
+    linkage = complete_tree(matrix, "ward", groups, crown_of(matrix, groups))
+    assert hierarchy.is_valid_linkage(linkage)
+    assert (np.diff(linkage[:, 2]) >= 0).all()
+    assert hierarchy.to_tree(linkage).count == count
+    assert adjusted_rand_score(tree.cut_labels(linkage, len(groups)), labels) == 1
+
+
+def test_ward_on_squared_lengths_is_ward_on_the_points():
+    points, matrix = scatter(1, 40)
+    expected = hierarchy.linkage(points, "ward")
+    np.testing.assert_allclose(agglomerate(matrix, "ward"), expected, rtol=1e-5)
+
+
+def test_distances_are_butlers_up_to_a_shift():
+    scores = np.random.default_rng(2).normal(-300, 40, (600, 600)).astype(np.float32)
+    by_model_and_unit = zscore(-scores.T.astype(float), axis=0)
+    expected = distance.squareform(by_model_and_unit + by_model_and_unit.T, checks=False) / 2
+    found = distance.squareform(distances.into_distances(scores))
+    np.testing.assert_allclose(found, expected - expected.min(), atol=1e-4)
+
+
+def test_exemplars_and_neighbours_agree_with_brute_force():
+    _, matrix = scatter(3, 600)
+    linkage = agglomerate(matrix, "ward")
+    for node, exemplar in enumerate(distances.exemplars(matrix, linkage)):
+        own = tree.leaves(linkage, node)
+        sums = matrix[np.ix_(own, own)].sum(axis=1)
+        assert sums[own.index(exemplar)] == pytest.approx(sums.min(), rel=1e-5)
+    expected = matrix.argsort(axis=1)[:, 1:11]
+    np.testing.assert_array_equal(distances.nearest_neighbours(matrix, 10), expected)
+
+
+@pytest.mark.parametrize("count", [2, 30, 900])
+def test_the_map_recovers_points_of_a_plane(count):
+    points, matrix = scatter(4, count)
+    found = distance.pdist(distances.plane_map(matrix))
+    np.testing.assert_allclose(found, distance.pdist(points), atol=1e-3)
+
+
+def test_silhouettes_agree_with_scikit_learn():
+    _, matrix = scatter(5, 50)
+    linkage, ks = agglomerate(matrix, "average"), range(2, 25)
+    cuts = [tree.cut_labels(linkage, k) for k in ks]
+    expected = [silhouette_score(matrix, labels, metric="precomputed") for labels in cuts]
+    np.testing.assert_allclose(silhouettes(matrix, linkage, ks), expected, atol=1e-5)
+
+
+def test_the_chosen_cut_is_the_finest_near_the_best():
+    assert finest_good_cut([2, 3, 4, 5], np.array([0.8, 0.5, 0.79, 0.7])) == 4
+    assert finest_good_cut([2, 3], np.zeros(2)) == 2
