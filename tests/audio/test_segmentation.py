@@ -175,6 +175,10 @@ def test_a_preview_keeps_peaks_in_few_points(recording):
     assert preview(recording, 0, rule, 500, 510).units == []
 
 
+def test_a_very_low_band_does_not_make_the_window_huge(recording):
+    assert resolve(recording, 0, SegmentSettings(high_hz=1)).window_s <= 2
+
+
 def test_progress_runs_to_the_end(recording):
     shares = []
     rule = resolve(recording, 0, SegmentSettings(preset="humpback"))

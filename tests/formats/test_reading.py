@@ -109,6 +109,9 @@ SAVED = {
     "Windows": CLEAN.encode("cp1252"),
     "blank rows": "\n" + CLEAN.replace("\n", "\n,,,\n\n"),
     "title": "Calls from start to end, Maui 2019\n\n" + CLEAN + "Checked twice\n",
+    "title of numbers": "2019,12\n" + CLEAN,
+    "total": CLEAN + "Total,1004.5,1006.75,\n",
+    "no-break space": CLEAN.replace("s a", "s\xa0a"),
     "upper case": CLEAN.replace("file,start,end", "FILE,Start (s),END"),
     "repeated header": CLEAN.replace("b.wav", CLEAN.split("\n")[0] + "\nb.wav"),
     "trailing separators": CLEAN.replace("aigu", "aigu,").replace("007", "007,"),
@@ -140,6 +143,14 @@ def test_a_table_reads_the_same_however_it_was_saved(read, way):
 def test_a_table_without_labels_gives_unlabelled_units(read, label):
     table = read(f"file,onset_s,offset_s{label}\na.wav,0,90{label[:1]}\n")
     assert (units(table), table.reading.label_columns) == ([("a.wav", 0, 90)], [])
+
+
+def test_a_file_column_that_is_blank_throughout_names_no_recording(read):
+    assert units(read("file,onset_s,offset_s,label\n,1,2,a\n")) == [(None, 1, 2, "a")]
+
+
+def test_a_lone_frequency_measurement_is_not_a_band(read):
+    assert read("Begin Time (s),End Time (s),Max Freq (Hz)\n1,2,500\n").rows[0].high_hz is None
 
 
 def test_unknown_columns_are_offered_for_correction(read):
@@ -195,6 +206,7 @@ def test_another_tier_can_be_chosen(shared):
         (CLEAN + "a.wav,1,2,up, down", "row 4 has 5 cells"),
         (CLEAN + 'a.wav,1,2,"up\na.wav,3,4,b', "row 4: a quotation mark"),
         (CLEAN + 'a.wav,"1,234","1,235",a', "row 4: “1,234”.*thousands"),
+        ("1\tx\ta\n3\t4\tb", "row 1: “offset_s” is “x”"),
         ("start,start,end\n1,2,3", "two columns named"),
         (
             'File type = "ooTextFile"\n"TextGrid"\n0 9 1 "IntervalTier" "a" 0 9 2 0 1 "x"',

@@ -27,9 +27,9 @@ AWKWARD = [
     *["1.50", "1,5", "a;b", "a\tb", "a\nb", "a\r\nb", "\\", "#", "../..", "<r>a</r>", "_x0041_"],
     *["item [1]:", 'text = "a"', "! a", "start,end", "label", "鳴き声", "🐋"],
 ]
-labels = st.sampled_from(AWKWARD) | st.text(st.characters(exclude_categories=["Cs", "Cc"])).map(
-    str.strip
-)
+labels = st.sampled_from(AWKWARD) | st.text(
+    st.characters(exclude_categories=["Cs", "Cc"], exclude_characters="\xa0␉␊␍")
+).map(str.strip)
 
 
 @st.composite
@@ -48,7 +48,9 @@ def unit_rows(draw):
 def export(format, rows, columns):
     """The name and content of each file written."""
     out = io.BytesIO()
-    suffix = write_units(format, rows, columns, dict.fromkeys(FILES, 200), out)
+    suffix = write_units(
+        format, rows, columns, dict.fromkeys(FILES, 200), out, dict.fromkeys(FILES, 48_000)
+    )
     if suffix != ".zip":
         return {rows[0].file + suffix: out.getvalue()}
     with zipfile.ZipFile(out) as archive:

@@ -132,6 +132,7 @@ def label_choices(
         for i, column in enumerate(columns)
         if column not in used and not is_reserved(column)
     }
+    values = {c: seen for c, seen in values.items() if seen or not re.fullmatch(r"Column \d+", c)}
     ranks = {
         column: next((i for i, name in enumerate(_LABEL_NAMES) if name.search(key(column))), None)
         for column in values

@@ -12,7 +12,7 @@ _TABLE_WORDS = re.compile(r"[-_ ]+(labels?|annotations?|annot|selections?|table|
 
 def path_parts(name: str) -> list[str]:
     """Folders and file name, whatever the letter case, accent encoding and kind of slash."""
-    parts = re.split(r"[/\\]+", unicodedata.normalize("NFC", name).casefold())
+    parts = re.split(r"[/\\]+", unicodedata.normalize("NFKC", name).casefold())
     return [part for part in parts if part != "."] or [""]
 
 

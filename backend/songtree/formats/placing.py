@@ -39,15 +39,16 @@ def place(annotations: Annotations, recordings: Mapping[str, Audio]) -> list[Pla
             raise InputError(f"{annotations.name}, row {row.line}: {fault}")
         # A table may have been made on a copy with a higher sample rate.
         nyquist_hz = sound.rate_hz / 2
-        is_in_band = (row.low_hz or 0) < nyquist_hz
+        is_everything = not row.low_hz and (row.high_hz or nyquist_hz) >= nyquist_hz
+        has_band = (row.low_hz or 0) < nyquist_hz and not is_everything
         placed.append(
             Placed(
                 names[row.file],
                 row.channel,
                 max(row.onset_s - start_s, 0.0),
                 min(row.offset_s - start_s, sound.duration_s),
-                row.low_hz if is_in_band else None,
-                min(row.high_hz, nyquist_hz) if is_in_band and row.high_hz else None,
+                row.low_hz if has_band else None,
+                min(row.high_hz, nyquist_hz) if has_band and row.high_hz else None,
                 row.labels,
                 row.line,
             )

@@ -96,6 +96,10 @@ def _with_columns(asked: Reading, sheet: Sheet) -> Reading:
     for role in columns.ROLES:
         if getattr(asked, role) is None:
             setattr(understood, role, next(iter(columns.find(role, free)), ""))
+    # Alone, a column such as Raven's "Max Freq" is a measurement and not the edge of a box.
+    is_asked = asked.low_column is not None or asked.high_column is not None
+    if not is_asked and not (understood.low_column and understood.high_column):
+        understood.low_column = understood.high_column = ""
     if asked.duration_column and asked.offset_column is None:
         understood.offset_column = ""
     if asked.duration_column is None and understood.offset_column:

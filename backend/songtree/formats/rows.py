@@ -12,6 +12,7 @@ from songtree.formats.sheets import Sheet
 # Raven rounds File Offset to as few as three decimals.
 _ROUNDING_S = 0.001
 _MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_SUMMARIES = frozenset({"total", "totals", "total:", "sum", "mean", "average"})
 _SIDES = {"l": "1", "left": "1", "r": "2", "right": "2"}
 
 
@@ -57,11 +58,14 @@ def read_rows(
                     first.low_hz, first.high_hz = row.low_hz, row.high_hz
                 continue
         rows.append(row)
+    unnamed = next((row.line for row in rows if row.file is None), None)
+    if unnamed and any(row.file for row in rows):
+        raise unclear(f"{name}, row {unnamed}: “{reading.file_column}” is empty. Name a recording.")
     if doubt := parser.doubt_about_marks():
         raise InputError(f"{name}, row {doubt}")
     for lines, cause in [
         (points, "mark an instant and have no length"),
-        (timeless, "have no times"),
+        (timeless, "are remarks or have no times"),
     ]:
         if lines and not rows:
             raise unclear(f"{name} gives no units: its rows {cause}.")
@@ -87,6 +91,7 @@ class _RowParser:
         self.channel = index(reading.channel_column)
         self.low, self.high = index(reading.low_column), index(reading.high_column)
         self.labels = {column: names.index(column) for column in reading.label_columns or []}
+        self.selection = 0 if columns.key(names[0]) == "selection" else None
         self.hertz = 1000 if reading.frequency_unit == "kHz" else 1
         self.counts_channels_from_zero = False
 
@@ -107,6 +112,8 @@ class _RowParser:
 
     def parse(self, line: int, cells: list[str]) -> Row | None:
         """None for a row that has no times: a remark, a total, or a name with no units."""
+        if cells[0].casefold() in _SUMMARIES and 0 in (self.onset, self.file, self.selection):
+            return None
         if cells[self.end].casefold() in MISSING and number(cells[self.onset]) is None:
             is_remark = len(cells) - cells.count("") == 1 or cells[0].startswith("#")
             if is_remark or (cells[self.end] and cells[self.onset].casefold() in MISSING):
@@ -122,17 +129,15 @@ class _RowParser:
         if onset_s < -_ROUNDING_S:
             raise _RowError(f"the unit starts at {onset_s:g} s, before the recording does.")
 
-        file = None
-        if self.file is not None:
-            file = self.files.setdefault(cells[self.file], cells[self.file])
-            if not file:
-                raise _RowError(f"“{self.names[self.file]}” is empty, so names no recording.")
+        file = "" if self.file is None else cells[self.file]
         texts = tuple(cells[i] for i in self.labels.values())
         if texts not in self.labellings:
-            self.labellings[texts] = dict(zip(self.labels, texts, strict=True))
+            # A no-break space would make a second type that looks just like the first.
+            spaced = (text.replace("\xa0", " ") for text in texts)
+            self.labellings[texts] = dict(zip(self.labels, spaced, strict=True))
         return Row(
             line,
-            file,
+            self.files.setdefault(file, file) or None,
             self._channel(cells),
             max(onset_s, 0.0),
             max(offset_s, 0.0),

@@ -182,9 +182,8 @@ def _starts_with_numbers(cells: list[str]) -> bool:
 def _start(head: list[Record], is_header: Callable[[list[str]], bool]) -> int | None:
     """The line of the header or, in a table that has none, of the first row."""
     wide = [(line, cells) for line, cells in head if _filled(cells) > 1]
-    if wide and _starts_with_numbers(wide[0][1]):
-        return wide[0][0]
-    return next((line for line, cells in wide if is_header(cells)), None)
+    first_row = wide[0][0] if wide and _starts_with_numbers(wide[0][1]) else None
+    return next((line for line, cells in wide if is_header(cells)), first_row)
 
 
 def _usual_width(head: list[Record]) -> tuple[int, int]:
@@ -205,7 +204,7 @@ def _sheet(
         width, _ = _usual_width(head)
         start = next(line for line, cells in head if _filled(cells) >= width - (width > 2))
     head = [record for record in head if record[0] >= start]
-    has_header = is_header(head[0][1]) or not _starts_with_numbers(head[0][1])
+    has_header = is_header(head[0][1]) or all(number(cell) is None for cell in head[0][1][:2])
     header = head.pop(0)[1] if has_header else [""] * max(3, *(len(cells) for _, cells in head))
     if _has_row_names(header, [cells for _, cells in head]):
         header = ["", *header]

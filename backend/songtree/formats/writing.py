@@ -35,12 +35,14 @@ def write_units(
     label_columns: Sequence[str],
     durations_s: Mapping[str, float] | None,
     out: BinaryIO,
+    rates_hz: Mapping[str, int] | None = None,
 ) -> str:
     """Write the units and return the suffix for the file's name.
 
     Raven tables and TextGrids hold one recording, and Audacity tracks one channel and one label
     column of it; where several are needed, they come as a zip. `durations_s` gives each recording's
     length, which a TextGrid spans; without it, a TextGrid ends with its last unit.
+    `rates_hz` lets Raven draw a unit that has no band at full height, and not as a flat line.
     """
     units = list(rows)
     if format in ("csv", "xlsx"):
@@ -54,7 +56,13 @@ def write_units(
     members = [
         (stems[file], suffix, lines)
         for file, group in by_file.items()
-        for suffix, lines in _files(format, group, label_columns, (durations_s or {}).get(file, 0))
+        for suffix, lines in _files(
+            format,
+            group,
+            label_columns,
+            (durations_s or {}).get(file, 0),
+            (rates_hz or {}).get(file, 0),
+        )
     ]
     if len(members) == 1:
         _write_lines(members[0][2], out)
@@ -120,11 +128,15 @@ def _stems(files: Iterable[str]) -> dict[str, str]:
 
 
 def _files(
-    format: TableFormat, units: list[UnitRow], label_columns: Sequence[str], duration_s: float
+    format: TableFormat,
+    units: list[UnitRow],
+    label_columns: Sequence[str],
+    duration_s: float,
+    rate_hz: int,
 ) -> Iterator[tuple[str, Iterator[str]]]:
     """The suffix and lines of each file that one recording needs."""
     if format == "raven":
-        yield ".Table.1.selections.txt", _raven_lines(units, label_columns)
+        yield ".Table.1.selections.txt", _raven_lines(units, label_columns, rate_hz)
         return
     label_columns = label_columns or ["label"]
     if format == "textgrid":
@@ -140,11 +152,11 @@ def _files(
             yield f"{suffix}.txt", _audacity_lines(track, column)
 
 
-def _raven_lines(units: list[UnitRow], label_columns: Sequence[str]) -> Iterator[str]:
+def _raven_lines(units: list[UnitRow], label_columns: Sequence[str], rate_hz: int) -> Iterator[str]:
     yield "\t".join([*columns.RAVEN_COLUMNS, *map(guard_unquoted, _headings(label_columns))])
     for selection, unit in enumerate(units, 1):
-        # Raven needs a number in both frequency columns; 0 to 0 reads back as no band.
-        band = f"{unit.low_hz or 0:.3f}\t{unit.high_hz or 0:.3f}"
+        # Raven needs both numbers. The whole band, like 0 to 0, is imported as no band.
+        band = f"{unit.low_hz or 0:.3f}\t{unit.high_hz or rate_hz / 2:.3f}"
         labels = "".join(f"\t{guard_unquoted(unit.labels.get(c, ''))}" for c in label_columns)
         yield (
             f"{selection}\tSpectrogram 1\t{unit.channel + 1}\t{unit.onset_s:.6f}\t"

@@ -1,5 +1,6 @@
 """Settling a rule for one recording, from its preset and a fixed sample of its sound."""
 
+import functools
 import itertools
 import math
 
@@ -52,14 +53,26 @@ def resolve(audio: Audio, channel: int, settings: SegmentSettings) -> Rule:
     """Fill in what the settings leave open. A preset's band stops at the Nyquist frequency."""
     if not 0 <= channel < audio.channels:
         raise InputError(f"There is no channel {channel + 1}: the recording has {audio.channels}.")
+    _check_band(audio, settings)
     if settings.preset != "auto":
         values = dict(zip(_FIELDS, _PRESETS[settings.preset], strict=True))
-        return _with_threshold(audio, channel, _rule(audio, values, settings), settings)
+    else:
+        values = _picked(
+            audio, audio.path.stat().st_mtime_ns, channel, settings.low_hz, settings.high_hz
+        )
+    return _with_threshold(audio, channel, _rule(audio, values, settings), settings)
 
-    low_hz, high_hz, middle_hz = _active_band(audio, channel, settings)
+
+@functools.lru_cache(256)
+def _picked(
+    audio: Audio, modified_ns: int, channel: int, low_hz: float | None, high_hz: float | None
+) -> dict[str, float]:
+    """What `auto` picks. A live preview asks at every change, and this takes up to seconds."""
+    low_hz, high_hz, middle_hz = _active_band(
+        audio, channel, low_hz or 0, high_hz or audio.rate_hz / 2
+    )
     length_s = _unit_length_s(audio, channel, low_hz, high_hz, _UNIT_CYCLES / middle_hz)
-    rule = _rule(audio, _scaled(low_hz, high_hz, length_s), settings)
-    return _with_threshold(audio, channel, rule, settings)
+    return _scaled(low_hz, high_hz, length_s)
 
 
 def _unit_length_s(
@@ -93,7 +106,7 @@ def _unit_length_s(
 def _scaled(low_hz: float, high_hz: float, length_s: float) -> dict[str, float]:
     """The values that suit units of a typical length."""
     length_s = min(max(length_s, _SHORTEST_SCALE_S), 20)
-    window_s = max(min(length_s / 12, 0.064), 16 / high_hz, 0.0002)
+    window_s = max(min(length_s / 12, 0.064), min(16 / high_hz, 2), 0.0002)
     times_s = (
         window_s,
         length_s / 4,
@@ -113,7 +126,6 @@ def _rule(audio: Audio, preset: dict[str, float], settings: SegmentSettings) -> 
     nyquist_hz = audio.rate_hz / 2
     given = settings.model_dump(include=set(_FIELDS), exclude_none=True)
     values = {**preset, "high_hz": min(preset["high_hz"], nyquist_hz), **given}
-    _check_band(audio, settings)
     if values["low_hz"] >= values["high_hz"]:
         if "low_hz" in given:
             values["high_hz"] = nyquist_hz
@@ -228,10 +240,9 @@ def _typical_length_s(audio: Audio, channel: int, rule: Rule) -> float | None:
 
 
 def _active_band(
-    audio: Audio, channel: int, settings: SegmentSettings
+    audio: Audio, channel: int, low_hz: float, high_hz: float
 ) -> tuple[float, float, float]:
     """The ends and the middle of the band in which sounds come and go."""
-    _check_band(audio, settings)
     window = 2 ** round(math.log2(5 * math.sqrt(audio.rate_hz)))
     hertz = np.fft.rfftfreq(window, 1 / audio.rate_hz)
     activity = np.zeros(len(hertz))
@@ -243,7 +254,6 @@ def _active_band(
         power = (spectra[:-2] + spectra[1:-1] + spectra[2:]) / 3
         floor = np.maximum(np.quantile(power, 0.2, axis=0), float(power.max()) * 1e-7 + 1e-30)
         activity += (np.maximum(10 * np.log10(power / floor + 1e-9) - 15, 0) ** 2).sum(axis=0)
-    low_hz, high_hz = settings.low_hz or 0, settings.high_hz or audio.rate_hz / 2
     activity[(hertz < max(low_hz, hertz[2])) | (hertz > high_hz)] = 0
     # Chance peaks of noise come to far less than this.
     if activity.sum() < 100:

@@ -34,7 +34,7 @@ class SegmentSettings(BaseModel):
     )
     high_hz: float | None = Field(
         None,
-        gt=0,
+        ge=1,
         le=500_000,
         title="Highest frequency (Hz)",
         description="Sound above this is ignored.",
