@@ -25,8 +25,9 @@ def draw(name: str, title: str, panels: Mapping[str, Chart | HeatMap]) -> None:
             _draw_chart(axes, panel)
             _print_chart(caption, panel)
         else:
-            cells = axes.pcolormesh(panel.x, panel.y, np.array(panel.z, float), shading="nearest")
-            row, column = np.unravel_index(np.argmax(np.array(panel.z, float)), np.shape(panel.z))
+            z = np.array(panel.z, float)
+            cells = axes.pcolormesh(panel.x, panel.y, z, shading="nearest")
+            row, column = np.unravel_index(z.argmax(), z.shape)
             axes.plot(panel.x[column], panel.y[row], "r+", markersize=14)
             figure.colorbar(cells, label=panel.z_title)
             print(f"  {caption}: highest at x = {panel.x[column]}, y = {panel.y[row]}")

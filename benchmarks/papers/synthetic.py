@@ -16,7 +16,9 @@ from songtree.analysis.hmm.training import Training
 from songtree.analysis.mixture import random_mixture, sample_mixture
 from songtree.analysis.stability import split_half_dissimilarity
 from songtree.pipeline import curves
+from songtree.pipeline.engine import clusterer_of
 from songtree.pipeline.findings import Chart, HeatMap, Mark
+from songtree.pipeline.recipes import PRESETS
 from songtree.pipeline.settings import Method
 
 K_MODELS = Clusterer("k-models", restarts=8)
@@ -51,12 +53,12 @@ def methods() -> None:
     draw("butler-3.2", "Methods on 100 synthetic items: mean and range of 20 runs", panels)
 
 
-def _surface(corpus: Corpus, ks: range, states: range, seed: int) -> Doubles:
+def _surface(corpus: Corpus, clusterer: Clusterer, ks: range, states: range, seed: int) -> Doubles:
     rows = []
     for count in states:
         sized = Corpus(corpus.sequences, replace(corpus.training, states=count))
         likelihoods = sizing.partition_likelihoods(
-            sized, K_MODELS.partitions(sized, ks, seed), seed
+            sized, clusterer.partitions(sized, ks, seed), seed
         )
         rows.append(selection.bic(likelihoods, np.array(ks) * sizing.model_size(sized), len(sized)))
     return np.array(rows)
@@ -65,7 +67,7 @@ def _surface(corpus: Corpus, ks: range, states: range, seed: int) -> Doubles:
 def bic_curves() -> None:
     sizes = range(1, 10)
     corpus, sources = mixture(0, 5, CLEAR_VARIANCE, 200)
-    surface = _surface(corpus, sizes, sizes, 0)
+    surface = _surface(corpus, K_MODELS, sizes, sizes, 0)
     one = np.flatnonzero(sources == 0)
     (likelihoods,) = sizing.grown_likelihoods(corpus, [one], sizes[-1])
     scores = selection.bic(likelihoods, [sizing.model_size(corpus, q) for q in sizes], len(one))
@@ -92,14 +94,19 @@ def bic_curves() -> None:
 
 
 def recovery() -> None:
-    """How often each paper's rule finds the true sizes, with the K-models that both used."""
-    sizes, ks, by_bic, by_halves = range(3, 8), range(2, 9), [], []
-    for seed in range(10):
-        corpus, _ = mixture(seed, 5, CLEAR_VARIANCE, 200)
-        surface = _surface(corpus, sizes, sizes, seed)
-        by_bic.append(tuple(selection.peak(sizes, surface.max(axis=axis)) for axis in (0, 1)))
-        found = split_half_dissimilarity(corpus, K_MODELS, ks, 4, seed)
-        by_halves.append(selection.least_dissimilar(ks, found))
-    print(f"\nrecovery: K = Q = 5, variance {CLEAR_VARIANCE}, 200 items, K-models, 10 seeds")
-    print(f"  BIC finds K and Q for {by_bic.count((5, 5))}: {by_bic}")
-    print(f"  dissimilarity finds K for {by_halves.count(5)}: {by_halves}")
+    """How often each paper's rule finds the true sizes, with our K-models and with theirs."""
+    sizes, ks = range(3, 8), range(2, 9)
+    corpora = [mixture(seed, 5, CLEAR_VARIANCE, 200)[0] for seed in range(10)]
+    print(f"\nrecovery: K = Q = 5, variance {CLEAR_VARIANCE}, 200 items, 10 seeds")
+    for name, clusterer in (
+        ("songtree's K-models", clusterer_of(PRESETS["auto"], "k-models")),
+        ("published K-models, best of 8", K_MODELS),
+    ):
+        by_bic, by_halves = [], []
+        for seed, corpus in enumerate(corpora):
+            surface = _surface(corpus, clusterer, sizes, sizes, seed)
+            by_bic.append(tuple(selection.peak(sizes, surface.max(axis=axis)) for axis in (0, 1)))
+            found = split_half_dissimilarity(corpus, clusterer, ks, 5, seed)
+            by_halves.append(selection.least_dissimilar(ks, found))
+        print(f"  {name}: BIC finds K and Q for {by_bic.count((5, 5))}: {by_bic}")
+        print(f"  {name}: dissimilarity finds K for {by_halves.count(5)}: {by_halves}")

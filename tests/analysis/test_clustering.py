@@ -23,6 +23,7 @@ CLUSTERERS = [
     Clusterer("divisive", restarts=4, split_rule="per-frame"),
     Clusterer("divisive", restarts=4, viterbi=True),
     Clusterer("k-models", restarts=8),
+    Clusterer("k-models", spread=True),
     Clusterer("k-models", restarts=8, viterbi=True),
 ]
 
@@ -151,6 +152,7 @@ def test_selection_rules_on_known_curves():
     assert selection.bic(-100, 10, np.e**2, weight=3) == pytest.approx(-130)
     assert selection.knee(range(1, 7), np.array([0, 50, 100, 102, 104, 106.0])) == 3
     assert selection.knee(range(1, 5), np.array([0, 1, 2, 0.0])) == 3
+    assert selection.knee(range(1, 8), np.array([0, 10, 16, 23, 29, 28.9, 28.8])) == 5
     assert selection.least_dissimilar([2, 3, 4], np.array([[0, 0, 0.3]])) == 3
 
 

@@ -21,16 +21,14 @@ def peak(sizes: Sequence[int], scores: Doubles) -> int:
 
 
 def knee(sizes: Sequence[int], scores: Doubles) -> int:
-    """Where the rise flattens: the point farthest above the line from the start to the peak.
+    """Where the rise flattens: the point farthest above the line between the curve's ends.
 
-    It is the peak itself if the curve never bends over on the way there.
+    The curve is held level once it falls, so the knee never lies past the peak. A curve that never
+    bends over has its knee at the peak.
     """
-    top = int(scores.argmax())
-    if top < 2:
-        return sizes[top]
-    line = np.interp(sizes[: top + 1], [sizes[0], sizes[top]], [scores[0], scores[top]])
-    above = scores[: top + 1] - line
-    return sizes[int(above.argmax())] if above.max() > 1e-9 * np.ptp(scores) else sizes[top]
+    best = np.maximum.accumulate(scores)
+    above = best - np.interp(sizes, [sizes[0], sizes[-1]], [best[0], best[-1]])
+    return sizes[int(above.argmax())] if above.max() > 1e-9 * np.ptp(best) else peak(sizes, scores)
 
 
 def least_dissimilar(ks: Sequence[int], dissimilarities: Doubles) -> int:

@@ -8,6 +8,8 @@ from songtree.pipeline.settings import Method, Recipe
 
 _MOVES_PER_PRIOR_FRAME = 0.02
 _SHARED_VARIANCE = 0.5
+# Neither paper gives a floor. Much lower, and models of a few frames reject all other units.
+_VARIANCE_FLOOR = 0.05
 
 
 def corpus_of(features: Sequences, recipe: Recipe) -> Corpus:
@@ -21,6 +23,7 @@ def corpus_of(features: Sequences, recipe: Recipe) -> Corpus:
         recipe.topology,
         prior_frames=recipe.prior_frames,
         prior_moves=max(_MOVES_PER_PRIOR_FRAME * recipe.prior_frames, Training.prior_moves),
+        variance_floor=_VARIANCE_FLOOR,
     )
     return Corpus(features, training)
 
@@ -32,5 +35,6 @@ def clusterer_of(recipe: Recipe, method: Method | None = None) -> Clusterer:
         reestimate_at=recipe.reestimate_at,
         restarts=recipe.restarts,
         viterbi=recipe.reassignment == "viterbi",
+        spread=recipe.founders == "spread",
         split_rule=recipe.split_rule,
     )

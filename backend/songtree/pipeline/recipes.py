@@ -31,6 +31,7 @@ _OURS = Recipe(
     linkage="ward",
     reestimate_at=0,
     restarts=4,
+    founders="spread",
     reassignment="forward",
     split_rule="gain",
 )
@@ -45,6 +46,7 @@ _BUTLER = _OURS.but(
     prior_frames=0,
     linkage="average",
     restarts=1,
+    founders="random",
     split_rule="per-unit",
 )
 _BELUGA_HEARING = {"hearing_low_hz": 100, "hearing_high_hz": 150_000}

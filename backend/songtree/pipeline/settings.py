@@ -12,6 +12,7 @@ Normalisation = Literal["none", "mean", "mean-and-variance"]
 Topology = Literal["ergodic", "left-to-right"]
 Linkage = Literal["average", "complete", "single", "ward"]
 Reassignment = Literal["forward", "viterbi"]
+Founders = Literal["spread", "random"]
 SplitRule = Literal["gain", "per-frame", "per-unit"]
 KRule = Literal["silhouette", "bic", "dissimilarity"]
 
@@ -112,6 +113,11 @@ _RESTARTS = Field(
     title="Tries",
     description="K-models, and each divisive split, start at random this often and keep the best.",
 )
+_FOUNDERS = Field(
+    title="First units of the types",
+    description="K-models starts each type from one unit: units that are unlike each other, or, as "
+    "published, any units at random.",
+)
 _REASSIGNMENT = Field(
     title="Matching of units to types",
     description="Forward weighs every way that a unit could fit a model; Viterbi only the best.",
@@ -167,6 +173,7 @@ class ClusterSettings(Settings):
     linkage: Annotated[Linkage | None, _LINKAGE] = None
     reestimate_at: Annotated[_Groups | None, _REESTIMATE] = None
     restarts: Annotated[_Tries | None, _RESTARTS] = None
+    founders: Annotated[Founders | None, _FOUNDERS] = None
     reassignment: Annotated[Reassignment | None, _REASSIGNMENT] = None
     split_rule: Annotated[SplitRule | None, _SPLIT_RULE] = None
 
@@ -195,6 +202,7 @@ class Recipe(Settings):
     linkage: Annotated[Linkage, _LINKAGE]
     reestimate_at: Annotated[_Groups, _REESTIMATE]
     restarts: Annotated[_Tries, _RESTARTS]
+    founders: Annotated[Founders, _FOUNDERS]
     reassignment: Annotated[Reassignment, _REASSIGNMENT]
     split_rule: Annotated[SplitRule, _SPLIT_RULE]
 

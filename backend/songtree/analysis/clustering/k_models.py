@@ -13,6 +13,7 @@ from songtree.analysis.hmm.training import retrain, train
 from songtree.analysis.threads import thread_map
 
 _MOST_ROUNDS = 30
+_CANDIDATES = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,19 +32,44 @@ def k_models(
     *,
     restarts: int = 1,
     viterbi: bool = False,
+    spread: bool = False,
     report: Callable[[float], None] = lambda done: None,
 ) -> Partition:
-    """The likeliest of several runs, each from models of K units drawn at random."""
+    """The likeliest of several runs, each from models of K units drawn at random.
+
+    Butler draws them uniformly, which often puts two in one type and none in another. With
+    `spread`, each draw favours the units that the earlier ones explain badly, as in k-means++.
+    """
 
     def run(rng: np.random.Generator) -> Partition:
-        founders = rng.choice(len(corpus), k, replace=False)
         draw = int(rng.integers(2**31))
-        models = train(corpus.sequences, list(founders[:, None]), corpus.training, seed=draw).models
-        labels = _assign(corpus, score(models, corpus.sequences, viterbi=viterbi))
-        return settle(corpus, labels, draw, viterbi=viterbi)
+
+        def scores_of(units: Indices) -> Singles:
+            fit = train(corpus.sequences, list(units[:, None]), corpus.training, seed=draw)
+            return score(fit.models, corpus.sequences, viterbi=viterbi)
+
+        if spread:
+            scores = _spread_founders(corpus.sequences.lengths, k, scores_of, rng)
+        else:
+            scores = scores_of(rng.choice(len(corpus), k, replace=False))
+        return settle(corpus, _assign(corpus, scores), draw, viterbi=viterbi)
 
     runs = thread_map(run, np.random.default_rng(seed).spawn(restarts), report)
     return max(runs, key=lambda partition: partition.log_likelihoods.sum())
+
+
+def _spread_founders(
+    lengths: Indices, k: int, scores_of: Callable[[Indices], Singles], rng: np.random.Generator
+) -> Singles:
+    """The scores under K founders, each the most useful of a few candidates."""
+    columns, best = [], np.full(len(lengths), -np.inf)
+    chances = np.ones(len(lengths))
+    for _ in range(k):
+        scores = scores_of(rng.choice(len(lengths), _CANDIDATES, p=chances / chances.sum()))
+        columns.append(scores[:, np.maximum(scores, best[:, None]).sum(axis=0).argmax()])
+        best = np.maximum(best, columns[-1])
+        chances = (best / lengths).max() - best / lengths + 1e-9
+    return np.column_stack(columns)
 
 
 def settle(corpus: Corpus, labels: Indices, seed: int, *, viterbi: bool) -> Partition:

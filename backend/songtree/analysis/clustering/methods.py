@@ -26,6 +26,7 @@ class Clusterer:
     reestimate_at: int = 0
     restarts: int = 1
     viterbi: bool = False
+    spread: bool = False
     split_rule: SplitRule = "per-unit"
 
     def for_subsets(self, corpus: Corpus, seed: int) -> Corpus:
@@ -69,7 +70,13 @@ class Clusterer:
                 return np.zeros(len(corpus), np.int64)
             within: Report = report if len(ks) == 1 else lambda done: None
             return k_models(
-                corpus, k, seed, restarts=self.restarts, viterbi=self.viterbi, report=within
+                corpus,
+                k,
+                seed,
+                restarts=self.restarts,
+                viterbi=self.viterbi,
+                spread=self.spread,
+                report=within,
             ).labels
 
         return thread_map(partition, ks, report)
