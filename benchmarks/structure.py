@@ -34,7 +34,7 @@ CORRUPTED = 0.05
 GRAMMARS = {
     "shared units": ["abc", "abd", "cbea", "dde", "aecb"],
     "variable repeats": ["aBc", "De", "fGhA", "cE"],
-    "inner repeats": ["ababc", "dede" + "f", "gcg", "hhbhhd"],
+    "inner repeats": ["ababc", "dedef", "gcg", "hhbhhd"],
     "long phrases": ["abcdefghijkl", "mnabopqrcd", "ssthgfuv"],
     "twelve themes": [
         "abc",
@@ -158,6 +158,7 @@ def cases() -> Iterator[tuple[str, Callable[[int], Planted]]]:
         yield name, partial(plant, grammar, 2000)
         yield f"{name}, even spacing", partial(plant, grammar, 2000, pause_s=0, jitter_s=0)
     yield "demo's grammar, 200 units, no pauses", partial(plant, THEMES, 200, pause_s=0)
+    yield "fixed repeats, no pauses", partial(plant, THEMES, 2000, pause_s=0, repeats=(3, 3))
     yield "ABAB phrases", partial(plant, ["abab", "cdcd", "efg"], 2000)
     unordered = partial(plant, ["abc", "defg", "hib", "jkdl", "mn"], 2000, in_order=False)
     yield "never repeated", partial(unordered, repeats=(1, 1))

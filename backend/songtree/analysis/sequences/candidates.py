@@ -36,6 +36,15 @@ def root_of(text: str) -> str:
     return text[: (text + text).index(text, 1)]
 
 
+def _spans_themes(text: str) -> bool:
+    """Whether two different strings each repeat in it, as in `ABABCDCD`.
+
+    A singer who always repeats equally often would otherwise have the whole song for a phrase.
+    """
+    repeating = re.findall(rf"(.{{2,{max(2, len(text) // 2)}}}?)\1", text + text, re.DOTALL)
+    return len({min(rotations(each)) for each in repeating if len(set(each)) > 1}) > 1
+
+
 def description_cost(template: str, shares: Doubles) -> float:
     """The nats that it takes to spell a phrase out, and so must be saved by using it."""
     return float(-np.log(shares[symbols_of(template)]).sum() + len(outline(template)) + 3)
@@ -65,7 +74,8 @@ def repeated(symbols: Indices, gaps: Doubles) -> Counter[str]:
                 found.append((len(at) * len(template), template, len(at) + 1))
     best: dict[str, tuple[str, int]] = {}
     for _, template, count in sorted(found, reverse=True):
-        best.setdefault(outline(template), (template, count))
+        if not _spans_themes(template):
+            best.setdefault(outline(template), (template, count))
     return Counter(dict(list(best.values())[: 2 * _MOST_OF_A_SOURCE]))
 
 
@@ -123,6 +133,8 @@ def frequent(stretches: Iterable[str], shares: Doubles, fewest: int) -> Counter[
     found: Counter[str] = Counter()
     for each in sorted(gains, key=lambda each: -gains[each]):
         if (times := text.count(each)) >= fewest and gain(each, times) > 0.5 * gains[each] > 0:
+            if _spans_themes(each):
+                continue
             found[each] = times
             text = text.replace(each, chr(BREAK) * len(each))
     return Counter(dict(list(found.items())[:_MOST_OF_A_SOURCE]))
@@ -137,7 +149,11 @@ def joined(text: str, spans: Spans, templates: list[str], fewest: int) -> Counte
     found: Counter[str] = Counter()
     for (left, right), times in Counter(pairwise(key for key, _ in groupby(items))).items():
         needed = min(counts[each] if len(each) > 1 else len(text) for each in (left, right)) / 2
-        if times >= max(fewest, needed) and is_labelled(left + right):
+        if (
+            times >= max(fewest, needed)
+            and is_labelled(left + right)
+            and not _spans_themes(left + right)
+        ):
             found[template_of(left + right)] = times
     return Counter(dict(found.most_common(_MOST_OF_A_SOURCE)))
 
