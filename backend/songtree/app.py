@@ -19,8 +19,8 @@ from songtree.labels import routes as labels
 from songtree.projects import routes as projects
 from songtree.recordings import media
 from songtree.recordings import routes as recordings
-from songtree.runs import exports as run_exports
 from songtree.runs import catalogue, findings, trees
+from songtree.runs import exports as run_exports
 from songtree.runs import routes as runs
 from songtree.runs.delivery import Delivery
 from songtree.settings import Settings

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from typer import Argument, Option
 
 from songtree.errors import InputError, explain
-from songtree.formats.annotations import Reading, TimeUnit
+from songtree.formats.annotations import Reading
 from songtree.formats.writing import TableFormat, write_units
 from songtree.pipeline.settings import ClusterSettings, Method
 from songtree.presets import Preset
@@ -27,8 +27,14 @@ app = typer.Typer(
 AudioPath = Annotated[Path, Argument(metavar="AUDIO", help="A recording, or a folder of them.")]
 ChannelOption = Annotated[int, Option(min=1, help="The channel in which to find units.")]
 LabelOption = Annotated[str | None, Option(help="The table's column of labels.")]
-TimeOption = Annotated[TimeUnit | None, Option(help="The unit of the table's times.")]
-TierOption = Annotated[str | None, Option(help="The TextGrid tier or workbook sheet to read.")]
+ReadingOption = Annotated[
+    list[str] | None,
+    Option(
+        "--read",
+        metavar="NAME=VALUE",
+        help="Corrects how the table is read, such as time_unit=ms, tier=word or onset_column=von.",
+    ),
+]
 
 
 def _say(message: str) -> None:
@@ -48,8 +54,9 @@ def _progress() -> Progress:
     return report
 
 
-def _reading(label: str | None, time_unit: TimeUnit | None, tier: str | None) -> Reading:
-    return Reading(label_columns=[label] if label else None, time_unit=time_unit, tier=tier)
+def _reading(label: str | None, corrections: list[str] | None) -> Reading:
+    given = dict(correction.partition("=")[::2] for correction in corrections or [])
+    return Reading.model_validate({"label_columns": [label] if label else None} | given)
 
 
 @app.command()
@@ -94,8 +101,7 @@ def cluster(
     seed: Annotated[int | None, Option(help="[default: 0]")] = None,
     settings: Annotated[Path | None, Option(help="A JSON file of further settings.")] = None,
     label: LabelOption = None,
-    time_unit: TimeOption = None,
-    tier: TierOption = None,
+    read: ReadingOption = None,
     channel: ChannelOption = 1,
 ) -> None:
     """Sort units into types."""
@@ -114,7 +120,7 @@ def cluster(
     )
     with Recordings(audio) as recordings:
         if units:
-            rows = recordings.read_units(units, _reading(label, time_unit, tier))
+            rows = recordings.read_units(units, _reading(label, read))
         elif clips:
             rows = recordings.as_clips()
         else:
@@ -156,13 +162,12 @@ def convert(
     to: Annotated[TableFormat, Option(help="The format to write.")] = "csv",
     audio: Annotated[Path | None, Option(help="The recordings, for tables that need them.")] = None,
     label: LabelOption = None,
-    time_unit: TimeOption = None,
-    tier: TierOption = None,
+    read: ReadingOption = None,
 ) -> None:
     """Write a table of units in another format, to standard output."""
     from songtree.folders import Recordings, units_without_audio
 
-    reading = _reading(label, time_unit, tier)
+    reading = _reading(label, read)
     if audio:
         with Recordings(audio) as recordings:
             rows = recordings.read_units(table, reading)

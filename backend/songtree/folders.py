@@ -1,6 +1,7 @@
 """Working straight on a folder of recordings, with no project: for the command line and scripts."""
 
 import json
+import logging
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -54,7 +55,7 @@ class Recordings(Mapping[str, Audio]):
 
     def read_units(self, table: Path | str, reading: Reading | None = None) -> list[UnitRow]:
         """A table's units, in its order. Its first label column is called `label`."""
-        annotations = read_table(Path(table), Path(table).name, reading)
+        annotations = _read(Path(table), reading)
         return [_unit(row.recording, row, annotations) for row in place(annotations, self)]
 
     def as_clips(self) -> list[UnitRow]:
@@ -82,8 +83,15 @@ class Recordings(Mapping[str, Audio]):
 
 def units_without_audio(table: Path | str, reading: Reading | None = None) -> list[UnitRow]:
     """A table's units, provided that it gives their times without the recordings."""
-    annotations = read_table(Path(table), Path(table).name, reading)
+    annotations = _read(Path(table), reading)
     return [_unit(row.file or "", row, annotations) for row in rows_without_audio(annotations)]
+
+
+def _read(table: Path, reading: Reading | None) -> Annotations:
+    annotations = read_table(table, table.name, reading)
+    for note in annotations.notes:
+        logging.getLogger(__name__).warning("%s", note)
+    return annotations
 
 
 def _unit(file: str, row: Row | Placed, annotations: Annotations) -> UnitRow:

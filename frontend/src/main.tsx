@@ -24,7 +24,8 @@ import { ViewerPage } from "./viewer/ViewerPage";
 
 createRoot(document.getElementById("root") as HTMLElement).render(
   <QueryClientProvider client={queryClient}>
-    <BrowserRouter>
+    {/* Without transitions, a key press always acts on the view that the last one left. */}
+    <BrowserRouter useTransitions={false}>
       <Routes>
         <Route index element={<ProjectsPage />} />
         <Route path="projects/:projectId" element={<ProjectShell />}>

@@ -67,7 +67,7 @@ def picture(span: Span, display: Display, width: int, height: int) -> bytes:
     above_db = _levels_db(span, window, band, width, height) - np.interp(
         row_hz, bin_hz, background_db
     )
-    black_db = -10 + 24 * display.contrast
+    black_db = -16 + 26 * display.contrast
     white_db = black_db + range_db * 3 ** (1 - 2 * display.brightness)
     shade = ((above_db - black_db) / (white_db - black_db)).clip(0, 1)
     image = Image.fromarray(np.round(255 * shade.T[::-1]).astype(np.uint8))
@@ -141,7 +141,7 @@ def _scale(
         background_db = np.maximum(ndimage.median_filter(quiet_db, width), typical_db - 6)
     else:
         background_db = np.full_like(quiet_db, typical_db)
-    peak_db = np.percentile((levels_db - background_db)[:, inside], 99.9)
+    peak_db = np.percentile((levels_db - background_db)[:, inside], 99.7)
     return background_db.astype(np.float32), float(np.clip(peak_db, 24, 70))
 
 

@@ -30,7 +30,7 @@ from songtree.history.models import Edit
 from songtree.installation import Installation
 from songtree.projects.models import Project, lock_project
 from songtree.recordings.models import Recording
-from songtree.runs.job import RunRequest
+from songtree.runs.job import Job, RunRequest
 from songtree.runs.models import UNFINISHED, Run
 from songtree.storage import ProjectFiles, Storage
 from songtree.tables import PROJECT_TABLES
@@ -190,6 +190,13 @@ def _unpack(archive: zipfile.ZipFile, files: ProjectFiles) -> None:
     archive.extractall(
         files.root, [name for name in archive.namelist() if _RUN_FILE.fullmatch(name)]
     )
+    for run in _rows(archive, Run):
+        try:
+            Job.load(files, run["id"])
+            if run["state"] == "done":
+                next(files.attempt(run["id"], run["attempt"]).iterdir())
+        except (OSError, ValueError, StopIteration):
+            raise InputError(f"The files of run {run['id']} are missing or damaged.") from None
     for row in _rows(archive, Recording):
         original, decoded = files.original(row["sha256"]), files.decoded(row["sha256"])
         archive.extract(f"audio/{original.name}", files.root)

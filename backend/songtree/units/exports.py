@@ -59,12 +59,16 @@ def export_units(
         )
         for recording, unit in _units(db, project.id)
     ]
-    durations_s = {r.name: r.duration_s for r in recordings_of(db, project.id)}
+    recordings = recordings_of(db, project.id)
+    durations_s = {recording.name: recording.duration_s for recording in recordings}
+    rates_hz = {recording.name: recording.rate_hz for recording in recordings}
     # Raven, Praat and songtree itself pair a single table with the recording of the same name.
     used = {row.file for row in rows}
     alone = len(used) == 1 and format not in ("csv", "xlsx")
     stem = PurePosixPath(used.pop()).stem if alone else f"{project.name} units"
-    return download(stem, lambda out: write_units(format, rows, headings, durations_s, out))
+    return download(
+        stem, lambda out: write_units(format, rows, headings, durations_s, out, rates_hz=rates_hz)
+    )
 
 
 @router.get("/clips", **binary("application/zip"))

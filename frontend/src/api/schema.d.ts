@@ -1290,6 +1290,11 @@ export interface components {
              */
             restarts?: number | null;
             /**
+             * First units of the types
+             * @description K-models starts each type from one unit: units that are unlike each other, or, as published, any units at random.
+             */
+            founders?: ("spread" | "random") | null;
+            /**
              * Matching of units to types
              * @description Forward weighs every way that a unit could fit a model; Viterbi only the best.
              */
@@ -2166,6 +2171,12 @@ export interface components {
              * @description K-models, and each divisive split, start at random this often and keep the best.
              */
             restarts: number;
+            /**
+             * First units of the types
+             * @description K-models starts each type from one unit: units that are unlike each other, or, as published, any units at random.
+             * @enum {string}
+             */
+            founders: "spread" | "random";
             /**
              * Matching of units to types
              * @description Forward weighs every way that a unit could fit a model; Viterbi only the best.

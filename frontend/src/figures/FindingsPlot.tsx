@@ -10,11 +10,15 @@ type HeatMap = Schemas["HeatMap"];
 const safe = (values: number[] | string[]) =>
   values.map((v) => (typeof v === "string" ? plain(v) : v));
 
-function axis(title: string, values: unknown[] = []): Partial<Layout["xaxis"]> {
+function axis(title: string, values: unknown[] = [], narrow = false): Partial<Layout["xaxis"]> {
   const numbers = values.filter((value) => typeof value === "number");
   const few = numbers.length > 0 && Math.max(...numbers) - Math.min(...numbers) <= 8;
   return {
-    title: { text: plain(title), standoff: 6 },
+    title: {
+      text: plain(title).replace(" (", title.length > 24 && narrow ? "<br>(" : " ("),
+      standoff: 6,
+      font: { size: 11 },
+    },
     // Names such as "1" or "2020-01-05" must not be taken for numbers or dates.
     type: typeof values[0] === "string" ? "category" : "linear",
     dtick: few && numbers.every(Number.isInteger) ? 1 : undefined,
@@ -65,7 +69,7 @@ function chartSpec(chart: Chart, k?: number): PlotSpec {
     data: data as Data[],
     layout: {
       xaxis: axis(chart.x_title, xs),
-      yaxis: axis(chart.y_title),
+      yaxis: axis(chart.y_title, [], true),
       hovermode: "x",
       showlegend: data.length > 1,
       legend: { orientation: "h", yref: "container", y: 0, yanchor: "bottom" } as Layout["legend"],

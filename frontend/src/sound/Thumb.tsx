@@ -40,7 +40,7 @@ export function Thumb({ unit, scale_s, width, height }: Props) {
       style={{ width, height, background: blankOf(useDisplay()) }}
     >
       <img ref={load} alt="" loading="lazy" draggable={false} width={shownWidth} height={height} />
-      {length_s > scale_s * 1.01 && <span className="longer">{duration(length_s)} ›</span>}
+      {length_s > scale_s * 1.01 && <span className="longer" data-length={duration(length_s)} />}
     </span>
   );
 }

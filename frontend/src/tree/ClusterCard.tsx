@@ -38,7 +38,9 @@ export function ClusterCard({
   const labels = useLabels();
   const ref = useRef<HTMLLIElement>(null);
   useEffect(() => {
-    if (chosen) ref.current?.scrollIntoView({ block: "nearest" });
+    // Scrolling a card that is being clicked would move it from under the pointer.
+    if (chosen && !ref.current?.matches(":focus-within"))
+      ref.current?.scrollIntoView({ block: "nearest" });
   }, [chosen]);
   const examples = typicalUnits(clustering, cluster.nodes, CLUSTER_EXAMPLES);
   const tally = new Map<string, number>();

@@ -22,6 +22,7 @@ interface Props {
 }
 
 const REACH = 14;
+const HANDLE = 46;
 
 export function Dendrogram({
   clustering,
@@ -43,14 +44,14 @@ export function Dendrogram({
     () => ({
       left: 46,
       top: 14,
-      width: Math.max(width - 52, 1),
+      width: Math.max(width - 46 - HANDLE - 6, 1),
       height: Math.max(height - 14 - 48, 1),
     }),
     [width, height],
   );
   const bottom = frame.top + frame.height;
   const right = frame.left + frame.width;
-  const { x, y, positionAt, heightAt } = scales(tree, frame, zoom);
+  const { x, y, positionAt, heightAt, rooted } = scales(tree, frame, zoom);
   const clusterUnder = (node: number) => clusterOf[tree.order[tree.first[node]]];
 
   const branches = useMemo(
@@ -147,7 +148,7 @@ export function Dendrogram({
             transform={`translate(10 ${frame.top + frame.height / 2}) rotate(-90)`}
             textAnchor="middle"
           >
-            Distance (square-root scale)
+            {rooted ? "Distance (square-root scale)" : "Distance"}
           </text>
           <g clipPath={`url(#${clipId})`}>
             {[...lines].map(([cluster, { stems, wedges }]) => (
@@ -247,16 +248,17 @@ export function Dendrogram({
             />
             <line
               x1={frame.left}
-              x2={right}
+              x2={right + 4}
               stroke={CUT_COLOUR}
               strokeWidth={1.5}
               strokeDasharray="6 4"
               opacity={level ? 1 : 0}
             />
             <g data-control>
-              <rect x={right - 92} y={-9} width={92} height={18} rx={9} />
-              <text x={right - 46} dy="0.35em" textAnchor="middle">
-                ↕ {level ? count(k, "cluster") : "Level again"}
+              <title>Drag to cut the tree higher or lower</title>
+              <rect x={right + 4} y={-9} width={HANDLE} height={18} rx={9} />
+              <text x={right + 4 + HANDLE / 2} dy="0.35em" textAnchor="middle">
+                ↕ {k}
               </text>
             </g>
           </g>

@@ -124,7 +124,7 @@ function TreeView({ clustering }: { clustering: Clustering }) {
           hovered={hovered}
           onHover={setHovered}
         />
-        <Legend groups={legend} />
+        <Legend title="Lower strip:" groups={legend} />
       </Figure>
       <div className="row">
         <h2 className="nowrap">{count(clusters.length, "cluster")}</h2>

@@ -18,16 +18,21 @@ export interface Branch {
 }
 
 const MIN_OPEN_WIDTH = 14;
+const MIN_LEAF_WIDTH = 3;
 
 export function scales(tree: Tree, frame: Frame, [from, to]: Zoom) {
   const floor = tree.height(0);
   const range = tree.height(tree.root) - floor || 1;
-  // A square-root scale gives the many low merges room beside the few high ones.
+  // Where a few high merges would flatten all the others, a square-root scale gives those room.
+  const rooted = tree.height(tree.root - Math.min(12, tree.leafCount - 2)) - floor < 0.2 * range;
+  const power = rooted ? 0.5 : 1;
   return {
+    rooted,
     x: (position: number) => frame.left + (frame.width * (position - from)) / (to - from),
-    y: (height: number) => frame.top + frame.height * (1 - Math.sqrt((height - floor) / range)),
+    y: (height: number) => frame.top + frame.height * (1 - ((height - floor) / range) ** power),
     positionAt: (x: number) => from + ((to - from) * (x - frame.left)) / frame.width,
-    heightAt: (y: number) => floor + range * Math.max(1 - (y - frame.top) / frame.height, 0) ** 2,
+    heightAt: (y: number) =>
+      floor + range * Math.max(1 - (y - frame.top) / frame.height, 0) ** (1 / power),
   };
 }
 
@@ -45,7 +50,10 @@ export function layOut(tree: Tree, frame: Frame, zoom: Zoom, tops: Set<number>):
     const [left, right] = [x(tree.first[node]), x(tree.first[node] + tree.size[node])];
     const hidden = right < frame.left || left > frame.left + frame.width;
     const collapsed =
-      !tree.isLeaf(node) && (hidden || (top !== undefined && right - left < MIN_OPEN_WIDTH));
+      !tree.isLeaf(node) &&
+      (hidden ||
+        (top !== undefined &&
+          right - left < Math.min(MIN_OPEN_WIDTH, MIN_LEAF_WIDTH * tree.size[node])));
     const at = { x: middle(node), y: y(tree.height(node)) };
     const parent = tree.parent[node];
     const stem =

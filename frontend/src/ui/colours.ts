@@ -15,6 +15,12 @@ const PALETTE = [
   "#f2a6a0",
   "#52799a",
   "#6f8f1f",
+  "#b9a4f5",
+  "#0b6f6a",
+  "#f0c987",
+  "#4b55b5",
+  "#c23b3b",
+  "#a5cf5c",
 ];
 
 export const COLOUR_COUNT = PALETTE.length;

@@ -142,7 +142,7 @@ export function UnitGrid({ sections, scale_s, caption }: Props) {
                   id={`${id}-${unit.id}`}
                   className="tile"
                   role="option"
-                  aria-label={`Unit ${unit.id}, ${section.name}`}
+                  data-unit={unit.id}
                   aria-selected={ids.has(unit.id)}
                   data-focus={unit.id === focus}
                   onPointerDown={(event) => {
@@ -157,6 +157,7 @@ export function UnitGrid({ sections, scale_s, caption }: Props) {
                   }}
                   onClick={() => dragged.current || play(projectId, [unit])}
                 >
+                  <span className="unseen">{`Unit ${unit.id}, ${section.name},`}</span>
                   <Thumb unit={unit} scale_s={scale_s} {...TILE} />
                   <span className="row tight" style={{ width: TILE.width }}>
                     {caption(unit)}

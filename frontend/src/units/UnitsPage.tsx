@@ -2,11 +2,11 @@ import { LayoutGrid } from "lucide-react";
 import { useMemo, useState } from "react";
 import { Link } from "react-router";
 import { Labelling } from "../labels/Labelling";
-import { useLabels } from "../labels/labels";
+import { useLabelSets, useLabels } from "../labels/labels";
 import { Page } from "../shell/Page";
 import { useView } from "../shell/view";
 import { useDisplay } from "../sound/display";
-import { useClustering, useFit } from "../tree/clustering";
+import { useClusteringState, useFit } from "../tree/clustering";
 import { RunPicker } from "../tree/RunPicker";
 import { type Option, Picker } from "../ui/controls";
 import { duration, hertz } from "../ui/format";
@@ -28,7 +28,8 @@ export function UnitsPage() {
   const view = useView();
   const units = useUnits();
   const display = useDisplay();
-  const clustering = useClustering();
+  const { clustering, none, error } = useClusteringState();
+  const sets = useLabelSets();
   const grouping = useGrouping("cluster", `set:${useLabels().set?.id}`);
   const selection = useSelection();
   const sort = clustering ? (view.get("sort") ?? "typical") : "time";
@@ -63,10 +64,12 @@ export function UnitsPage() {
     const next = shown[shown.findIndex(({ id }) => id === selection.focus) + 1];
     if (next) selection.only(next.id);
   };
-  if (!units.all.length) {
+  // The grouping depends on the run and the label sets, so wait for them rather than regroup.
+  const ready = units.ready && !sets.isPending && (clustering || none || error);
+  if (!ready || !units.all.length) {
     return (
       <Page title="Units">
-        {units.ready ? (
+        {ready ? (
           <Empty icon={LayoutGrid} title="No units yet">
             <p>Import a table of units, or let songtree find them in your recordings.</p>
             <Link to={view.link("")} className="button primary">

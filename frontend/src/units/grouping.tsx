@@ -109,9 +109,10 @@ export function grouped<T extends Unit>(grouping: Grouping, units: T[]) {
 
 const LEGEND_LENGTH = 24;
 
-export function Legend({ groups }: { groups: Group[] }) {
+export function Legend({ title, groups }: { title: string; groups: Group[] }) {
   return (
     <ul className="row wrap plain-list legend" aria-label="Colours">
+      <li>{title}</li>
       {groups.slice(0, LEGEND_LENGTH).map((group) => (
         <li key={group.key} className="row tight" title={group.name}>
           <Dot colour={group.colour} />

@@ -1,0 +1,110 @@
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.conftest import ROOT
+from tests.projects import Project, ok
+from tests.servers import Server
+
+AXE = ROOT / "frontend/node_modules/axe-core/axe.min.js"
+PATIENCE_MS = 180_000
+expect.set_options(timeout=PATIENCE_MS)
+
+
+@pytest.fixture(scope="package")
+def chromium():
+    names = [os.environ.get("CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome"]
+    program = next(filter(None, map(shutil.which, names)), None)
+    if program is None:
+        pytest.skip("needs Chromium on the PATH, or its path in CHROMIUM")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture(scope="package")
+def server(chromium, tmp_path_factory):
+    with Server(data_dir=tmp_path_factory.mktemp("data")) as started:
+        yield started
+
+
+@pytest.fixture
+def console_errors():
+    """A test that causes an error on purpose takes it out of this list."""
+    errors = []
+    yield errors
+    assert errors == []
+
+
+@pytest.fixture
+def context(chromium, server, console_errors):
+    def on_console(message):
+        if message.type == "error":
+            console_errors.append(f"{message.text} {message.location['url']}")
+
+    with chromium.new_context(
+        base_url=server.url, viewport={"width": 1366, "height": 768}
+    ) as opened:
+        opened.set_default_timeout(PATIENCE_MS)
+        opened.on("console", on_console)
+        opened.on("weberror", lambda event: console_errors.append(str(event.error)))
+        yield opened
+
+
+@pytest.fixture
+def page(context):
+    return context.new_page()
+
+
+@pytest.fixture
+def project(server):
+    return Project(server.client)
+
+
+@pytest.fixture(scope="package")
+def archive(server):
+    project = Project(server.client).add_song(240)
+    project.run(settings={"preset": "humpback", "k": 8})
+    return project.get("archive").content
+
+
+@pytest.fixture
+def clustered(server, archive):
+    """The synthetic song with its planted labels, and run 1 with 8 clusters."""
+    opened = server.client.post("/api/projects/archive", params={"name": "a"}, content=archive)
+    return Project(server.client, id=ok(opened)["id"])
+
+
+def assert_accessible(page):
+    page.evaluate(AXE.read_text(encoding="utf-8"))
+    found = page.evaluate("axe.run({ resultTypes: ['violations'] })")["violations"]
+    serious = [each for each in found if each["impact"] in ("serious", "critical")]
+    assert [(each["id"], each["nodes"][0]["html"][:300]) for each in serious] == []
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def open_page(page, name):
+    page.get_by_role("navigation", name="Project").get_by_role(
+        "link", name=name, exact=True
+    ).click()
+    expect(page.get_by_role("heading", level=1)).to_have_text(name)
+
+
+def saved(page):
+    expect(page.get_by_text("All saved")).to_be_visible()
+
+
+def drag(page, start, end):
+    page.mouse.move(*start)
+    page.mouse.down()
+    page.mouse.move(*end, steps=4)
+    page.mouse.up()
+
+
+def middle(locator):
+    box = locator.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
