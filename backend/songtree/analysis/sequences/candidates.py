@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from itertools import groupby, pairwise
 
 import numpy as np
@@ -95,7 +95,7 @@ def _squares(symbols: Indices) -> list[dict[str, list[int]]]:
     return [groups[key] for key, _ in Counter(widths).most_common(2 * _MOST_OF_A_SOURCE)]
 
 
-def between_pauses(text: str, cuts: Indices, fewest: int) -> Counter[str]:
+def between_pauses(text: str, cuts: Indices, fewest: int, tried: Set[str]) -> Counter[str]:
     """Strings that stand between long pauses. Only pauses can show that `ABAB` is one phrase."""
     chunks = Counter(template_of(text[start:stop]) for start, stop in pairwise(cuts.tolist()))
     outlines: Counter[str] = Counter()
@@ -107,7 +107,8 @@ def between_pauses(text: str, cuts: Indices, fewest: int) -> Counter[str]:
         is_whole = root_of(key) == key or outlines[key] > 2 * outlines[root_of(key)]
         if len(chunk) > 1 and is_labelled(chunk) and outlines[key] >= fewest and is_whole:
             found.setdefault(key, chunk)
-    widest = sorted(found, key=lambda key: -outlines[key] * len(found[key]))
+    new = [key for key, chunk in found.items() if chunk not in tried]
+    widest = sorted(new, key=lambda key: -outlines[key] * len(found[key]))
     return Counter({found[key]: outlines[key] for key in widest[:_MOST_OF_A_SOURCE]})
 
 

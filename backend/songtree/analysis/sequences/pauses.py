@@ -57,5 +57,5 @@ class Pauses:
         return clipped
 
     def cuts(self, gaps: Doubles) -> Indices:
-        """The positions that follow a long pause or the edge of a bout."""
-        return np.flatnonzero(np.isnan(gaps) | (self.evidence(gaps) >= 1))
+        """The positions that follow a clearly long pause or the edge of a bout."""
+        return np.flatnonzero(np.isnan(gaps) | (self.evidence(gaps) >= 0.7 * self.strongest))

@@ -22,7 +22,6 @@ from songtree.analysis.sequences.symbols import (
     frequencies,
     is_labelled,
     outline,
-    rotations,
     select,
     text_of,
     typical,
@@ -59,7 +58,11 @@ def find_phrases(symbols: Indices, gaps_s: Doubles, *, fewest: int = 3) -> Spans
     search.run()
     parser = Parser(search.lexicon, shares)
     spans = _occurrences(parser, symbols, search.pauses.evidence(gaps))
-    return spans.take(np.flatnonzero(np.bincount(spans.kinds)[spans.kinds] >= fewest))
+    # Templates that differ only in their numbers of repeats are one phrase.
+    outlines = list(map(outline, parser.templates))
+    kinds = np.array([outlines.index(each) for each in outlines])[spans.kinds]
+    is_common = np.bincount(kinds)[kinds] >= fewest
+    return Spans(kinds, spans.starts, spans.stops).take(np.flatnonzero(is_common))
 
 
 class _Search:
@@ -76,9 +79,8 @@ class _Search:
         self.tried: set[str] = set()
 
     def run(self) -> None:
-        gaps = self.gaps.ravel()
-        self._offer(candidates.between_pauses(self.text, self.pauses.cuts(gaps), self.fewest))
-        self._offer(candidates.repeated(self.rows.ravel(), gaps))
+        self._offer(self._between_pauses())
+        self._offer(candidates.repeated(self.rows.ravel(), self.gaps.ravel()))
         for done in range(1, _ROUNDS + 1):
             self._train()
             self._train()
@@ -89,6 +91,10 @@ class _Search:
             self._dissolve()
             if done == _ROUNDS or not self._revise():
                 break
+
+    def _between_pauses(self) -> Counter[str]:
+        cuts = self.pauses.cuts(self.gaps.ravel())
+        return candidates.between_pauses(self.text, cuts, self.fewest, self.tried)
 
     def _offer(self, counts: Counter[str]) -> bool:
         """Of new phrases that differ only in their numbers of repeats, take the first."""
@@ -193,6 +199,7 @@ class _Search:
         strays = [self.text[start:stop] for kind, start, stop in spans if not kind]
         offers = [
             better,
+            self._between_pauses(),
             candidates.frequent(strays, self.shares, self.fewest),
             candidates.joined(self.text, spans, self.templates, self.fewest),
             candidates.remainders(self._counts()),
@@ -202,8 +209,9 @@ class _Search:
 
 
 def _is_variant(template: str, other: str) -> bool:
-    """Whether they differ only in their repeats, or in where the singer is taken to start."""
-    return template in rotations(other) or outline(template) in rotations(outline(other))
+    """Whether it is the other with different repeats, started elsewhere, or sung on further."""
+    is_whole = set(template) == set(other) and 2 * len(outline(template)) > len(outline(other))
+    return is_whole and outline(template) in outline(other * (len(template) + 1))
 
 
 def _spans(kinds: Indices, begins: Flags) -> Spans:
