@@ -63,12 +63,14 @@ def measure(shape: Shape, peak_flops: float) -> None:
     many = Sequences.of(list(walks) * 8)
 
     def fit_references() -> None:
-        # Like ours, its time includes placing the states, by k-means, and runs every pass.
+        # Like ours, its time includes k-means for ergodic models only, and runs every pass.
         for model, walk in zip(models.take(range(SAMPLE)).to_hmmlearn(), walks, strict=False):
-            del model.means_, model._covars_
+            if shape.topology == "ergodic":
+                model.init_params = "mc"
+                del model.means_, model._covars_
             model.monitor_.n_iter, model.monitor_.tol = PASSES, -np.inf
             prior = 1 + training.prior_moves * (model.transmat_ > 0)
-            model.set_params(init_params="mc", n_iter=PASSES, transmat_prior=prior).fit(walk)
+            model.set_params(n_iter=PASSES, transmat_prior=prior).fit(walk)
 
     pair_s = seconds(lambda: score(models, units)) / count**2
     few_s = seconds(lambda: score(models.take(range(5)), many)) / (5 * len(many))
