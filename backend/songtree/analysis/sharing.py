@@ -41,6 +41,12 @@ def is_shared() -> bool:
     return _stages.get() is not None and not inside_map()
 
 
+def as_record(**arrays: Piece) -> Piece:
+    """Several arrays as one piece. Its `item()` gives them back, in order."""
+    fields = [(name, array.dtype, array.shape) for name, array in arrays.items()]
+    return np.array(tuple(arrays.values()), fields)
+
+
 def shared_map(
     function: Callable[[Job], Piece],
     jobs: Sequence[Job],

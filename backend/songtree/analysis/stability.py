@@ -11,8 +11,8 @@ from songtree.analysis.clustering.corpus import Corpus
 from songtree.analysis.clustering.methods import Clusterer
 from songtree.analysis.hmm.scoring import score
 from songtree.analysis.hmm.training import train
+from songtree.analysis.sharing import shared_map
 from songtree.analysis.sizing import distinct_clusters
-from songtree.analysis.threads import thread_map
 
 _RANDOM_PAIRS = 100
 
@@ -52,7 +52,8 @@ def split_half_dissimilarity(
     together = np.arange(len(corpus)) if blocks is None else blocks
     *draws, chance_rng = np.random.default_rng(seed).spawn(splits + 1)
 
-    def split(rng: np.random.Generator) -> tuple[int, Doubles]:
+    def split(rng: np.random.Generator) -> Doubles:
+        """The size of the second half, and then the distance for each K."""
         first, second = (corpus.take(half) for half in random_halves(together, rng))
         first_seed, second_seed = rng.integers(2**31, size=2).tolist()
         clusters, members = distinct_clusters(clusterer.partitions(first, ks, first_seed))
@@ -60,9 +61,10 @@ def split_half_dissimilarity(
         scores = score(classifier, second.sequences, viterbi=clusterer.viterbi)
         predictions = [scores[:, own].argmax(axis=1) for own in members]
         solutions = clusterer.partitions(second, ks, second_seed)
-        return len(second), np.array(list(map(permutation_distance, predictions, solutions)))
+        return np.array([len(second), *map(permutation_distance, predictions, solutions)])
 
-    sizes, distances = zip(*thread_map(split, draws, report), strict=True)
+    results = np.array(shared_map(split, draws, report))
+    sizes, distances = results[:, 0].astype(int).tolist(), results[:, 1:]
     chance = {
         size: [random_dissimilarity(size, k, chance_rng) for k in ks] for size in sorted(set(sizes))
     }
@@ -95,7 +97,7 @@ def run_dissimilarity(
         labels[units] = clusterer.partitions(corpus.take(units), [k], int(rng.integers(2**31)))[0]
         return labels
 
-    solutions = thread_map(run, np.random.default_rng(seed).spawn(runs), report)
+    solutions = shared_map(run, np.random.default_rng(seed).spawn(runs), report)
     distances = np.zeros((runs, runs))
     for i, j in combinations(range(runs), 2):
         both = (solutions[i] >= 0) & (solutions[j] >= 0)

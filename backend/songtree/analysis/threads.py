@@ -11,6 +11,12 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 _limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
+_inside: ContextVar[bool] = ContextVar("inside_map", default=False)
+
+
+def inside_map() -> bool:
+    """Whether this is one of several jobs of a `thread_map`, however many threads there are."""
+    return _inside.get()
 
 
 def thread_count() -> int:
@@ -38,6 +44,13 @@ def thread_map(
     A map inside a job stays on that job's thread.
     """
 
+    def run(job: Job) -> Result:
+        token = _inside.set(_inside.get() or len(jobs) > 1)
+        try:
+            return function(job)
+        finally:
+            _inside.reset(token)
+
     def collect(results: Iterator[Result]) -> list[Result]:
         collected = []
         for result in results:
@@ -47,9 +60,9 @@ def thread_map(
 
     threads = min(thread_count(), len(jobs))
     if threads <= 1:
-        return collect(map(function, jobs))
+        return collect(map(run, jobs))
     pool = ThreadPoolExecutor(threads, initializer=_limit.set, initargs=(1,))
     try:
-        return collect(pool.map(function, jobs))
+        return collect(pool.map(run, jobs))
     finally:
         pool.shutdown(cancel_futures=True)

@@ -8,7 +8,11 @@ from songtree.analysis.arrays import Indices, Sequences, Singles
 from songtree.analysis.distances import into_distances
 from songtree.analysis.hmm.scoring import score
 from songtree.analysis.hmm.training import Training, train
+from songtree.analysis.sharing import is_shared, shared_map
 from songtree.progress import Progress, silent
+
+_BLOCK_MODELS = 256
+"""Enough that `score` lays a block out as it does the whole, and so gives the same digits."""
 
 
 def pair_scores(
@@ -22,11 +26,14 @@ def pair_scores(
         seed=seed,
         report=lambda done: progress("Modelling each unit", 0.1 * done),
     ).models
-    return score(
-        models,
-        sequences,
-        report=lambda done: progress("Comparing every unit with every other", 0.1 + 0.9 * done),
-    )
+
+    def report(done: float) -> None:
+        progress("Comparing every unit with every other", 0.1 + 0.9 * done)
+
+    if not is_shared() or len(models) < 2 * _BLOCK_MODELS:
+        return score(models, sequences, report=report)
+    blocks = np.array_split(np.arange(len(models)), len(models) // _BLOCK_MODELS)
+    return np.hstack(shared_map(lambda block: score(models.take(block), sequences), blocks, report))
 
 
 @dataclass(eq=False)

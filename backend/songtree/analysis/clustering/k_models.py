@@ -10,7 +10,7 @@ from songtree.analysis.clustering.corpus import Corpus
 from songtree.analysis.hmm.models import Models
 from songtree.analysis.hmm.scoring import score
 from songtree.analysis.hmm.training import retrain, train
-from songtree.analysis.threads import thread_map
+from songtree.analysis.sharing import Piece, as_record, shared_map
 
 _MOST_ROUNDS = 30
 _CANDIDATES = 4
@@ -41,7 +41,7 @@ def k_models(
     `spread`, each draw favours the units that the earlier ones explain badly, as in k-means++.
     """
 
-    def run(rng: np.random.Generator) -> Partition:
+    def run(rng: np.random.Generator) -> Piece:
         draw = int(rng.integers(2**31))
 
         def scores_of(units: Indices) -> Singles:
@@ -52,10 +52,12 @@ def k_models(
             scores = _spread_founders(corpus.sequences.lengths, k, scores_of, rng)
         else:
             scores = scores_of(rng.choice(len(corpus), k, replace=False))
-        return settle(corpus, _assign(corpus, scores), draw, viterbi=viterbi)
+        found = settle(corpus, _assign(corpus, scores), draw, viterbi=viterbi)
+        return as_record(labels=found.labels, fits=found.log_likelihoods, **found.models.arrays())
 
-    runs = thread_map(run, np.random.default_rng(seed).spawn(restarts), report)
-    return max(runs, key=lambda partition: partition.log_likelihoods.sum())
+    runs = shared_map(run, np.random.default_rng(seed).spawn(restarts), report)
+    labels, fits, *models = map(np.array, max(runs, key=lambda run: run["fits"].sum()).item())
+    return Partition(labels, Models(*models), fits)
 
 
 def _spread_founders(

@@ -12,7 +12,7 @@ from songtree.analysis.clustering.agglomerative import Linkage, agglomerate, ree
 from songtree.analysis.clustering.corpus import Corpus, pair_scores
 from songtree.analysis.clustering.divisive import Division, SplitRule, divide
 from songtree.analysis.clustering.k_models import k_models
-from songtree.analysis.threads import thread_map
+from songtree.analysis.sharing import shared_map
 
 Report = Callable[[float], None]
 
@@ -79,4 +79,4 @@ class Clusterer:
                 report=within,
             ).labels
 
-        return thread_map(partition, ks, report)
+        return shared_map(partition, ks, report)

@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 
 from songtree.analysis import sizing, tree
-from songtree.analysis.arrays import Indices
+from songtree.analysis.arrays import Doubles, Indices
 from songtree.analysis.clustering.corpus import Corpus
-from songtree.analysis.threads import thread_map
+from songtree.analysis.sharing import shared_map
 from songtree.pipeline.analyses.settings import BicOverK, BicOverStates, BicSurface, NestedSearch
 from songtree.pipeline.analyses.study import Numbers, Study
 from songtree.pipeline.engine import clusterer_of, corpus_of
@@ -64,14 +64,14 @@ def bic_surface(study: Study, settings: BicSurface, progress: Progress) -> Numbe
     corpus, ks = _corpus(study), range(1, study.max_k(settings.max_k, 10) + 1)
     clusterer = clusterer_of(study.clustering.recipe, settings.method)
 
-    def row(states: int) -> list[float]:
+    def row(states: int) -> Doubles:
         sized = Corpus(corpus.sequences, replace(corpus.training, states=states))
         partitions = clusterer.partitions(sized, ks, study.seed)
-        return list(sizing.partition_likelihoods(sized, partitions, study.seed))
+        return np.array(sizing.partition_likelihoods(sized, partitions, study.seed))
 
     report = partial(progress, "Clustering with each number of parts")
     return {
-        "log_likelihoods": thread_map(row, range(1, settings.max_states + 1), report),
+        "log_likelihoods": shared_map(row, range(1, settings.max_states + 1), report),
         "model_sizes": _model_sizes(corpus, settings.max_states),
         "units": study.count,
     }
