@@ -35,16 +35,19 @@ def seen(unit):
 
 
 class Project:
-    def __init__(self, client, name="Test", id=None):
-        self.client = client
-        self.id = id or ok(client.post("/api/projects", json={"name": name}))["id"]
+    def __init__(self, client, name="Test", id=None, headers=None):
+        self.client, self.headers = client, headers
+        self.id = id or ok(client.post("/api/projects", json={"name": name}, headers=headers))["id"]
         self.url = f"/api/projects/{self.id}"
 
     def send(self, method, path, body=None, **query):
         payload = {"content": body} if isinstance(body, bytes) else {"json": body}
         return self.client.request(
-            method, f"{self.url}/{path}".rstrip("/"), params=query, **payload
+            method, f"{self.url}/{path}".rstrip("/"), params=query, headers=self.headers, **payload
         )
+
+    def seen_by(self, headers):
+        return Project(self.client, id=self.id, headers=headers)
 
     def get(self, path, **query):
         return ok(self.send("GET", path, **query))

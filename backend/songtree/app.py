@@ -4,18 +4,19 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 from pathlib import Path
-from typing import Literal
 
 from fastapi import APIRouter, FastAPI
-from sqlalchemy import select
 from starlette.middleware.gzip import GZipMiddleware
-from starlette.middleware.trustedhost import TrustedHostMiddleware
 
-from songtree.db import migrate
+from songtree.accounts import members, sessions, users
+from songtree.accounts.gate import SignInGate
+from songtree.accounts.throttle import Throttle
 from songtree.history import routes as history
 from songtree.installation import Installation
 from songtree.labels import comparing
 from songtree.labels import routes as labels
+from songtree.operations import health
+from songtree.operations.logs import RequestLog
 from songtree.projects import routes as projects
 from songtree.recordings import media
 from songtree.recordings import routes as recordings
@@ -23,18 +24,21 @@ from songtree.runs import catalogue, findings, trees
 from songtree.runs import exports as run_exports
 from songtree.runs import routes as runs
 from songtree.runs.delivery import Delivery
-from songtree.settings import Settings
+from songtree.songs import routes as songs
 from songtree.units import exports as unit_exports
 from songtree.units import routes as units
 from songtree.units import tables
-from songtree.web.context import Db
-from songtree.web.guard import LOOPBACK_HOSTS, SameOriginGuard
+from songtree.web.guard import SameOriginGuard
 from songtree.web.problems import handle_problems
-from songtree.web.schemas import Problem, Reply
+from songtree.web.schemas import Problem
 
-MAX_JSON_BYTES = 32 * 2**20
+MAX_JSON_BYTES = 2**20
 _STATIC = Path(__file__).parent / "static"
 _FEATURES = (
+    health,
+    sessions,
+    users,
+    members,
     projects,
     recordings,
     media,
@@ -43,6 +47,7 @@ _FEATURES = (
     unit_exports,
     labels,
     comparing,
+    songs,
     history,
     runs,
     catalogue,
@@ -52,25 +57,16 @@ _FEATURES = (
 )
 
 
-class Health(Reply):
-    status: Literal["ok"] = "ok"
-    version: str
+def create_app(site: Installation) -> FastAPI:
+    """The installation must be `held` for as long as the application runs."""
 
-
-def health(db: Db) -> Health:
-    db.execute(select(1))
-    return Health(version=version("songtree"))
-
-
-def create_app(settings: Settings) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        site = app.state.installation = Installation(settings)
-        migrate(site.engine)
-        site.storage.clear_scratch()
+        app.state.installation = site
+        app.state.accounts = site.has_accounts()
+        app.state.throttle = Throttle()
         with Delivery(site) as app.state.delivery:
             yield
-        site.engine.dispose()
 
     app = FastAPI(
         title="songtree",
@@ -84,13 +80,13 @@ def create_app(settings: Settings) -> FastAPI:
         max_body_size=MAX_JSON_BYTES,
     )
     api = APIRouter(prefix="/api", responses={"4XX": {"model": Problem}})
-    api.add_api_route("/health", health, tags=["service"])
     for feature in _FEATURES:
         api.include_router(feature.router)
     app.include_router(api)
     app.frontend("/", directory=_STATIC, fallback="index.html", check_dir=False)
     handle_problems(app)
     app.add_middleware(GZipMiddleware, minimum_size=20_000, compresslevel=1)
+    app.add_middleware(SignInGate)
     app.add_middleware(SameOriginGuard)
-    app.add_middleware(TrustedHostMiddleware, allowed_hosts=LOOPBACK_HOSTS)
+    app.add_middleware(RequestLog)
     return app

@@ -11,6 +11,7 @@ from typer import Argument, Option
 from songtree.errors import InputError, explain
 from songtree.formats.annotations import Reading
 from songtree.formats.writing import TableFormat, write_units
+from songtree.operations import commands
 from songtree.pipeline.settings import ClusterSettings, Method
 from songtree.presets import Preset
 from songtree.progress import Progress
@@ -23,6 +24,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+
+app.add_typer(commands.app)
 
 AudioPath = Annotated[Path, Argument(metavar="AUDIO", help="A recording, or a folder of them.")]
 ChannelOption = Annotated[int, Option(min=1, help="The channel in which to find units.")]
@@ -57,34 +60,6 @@ def _progress() -> Progress:
 def _reading(label: str | None, corrections: list[str] | None) -> Reading:
     given = dict(correction.partition("=")[::2] for correction in corrections or [])
     return Reading.model_validate({"label_columns": [label] if label else None} | given)
-
-
-@app.command()
-def serve(
-    demo: Annotated[bool, Option("--demo", help="Open a project of synthetic song.")] = False,
-    host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",
-    port: Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
-    data_dir: Annotated[Path | None, Option(help="Where projects are kept.")] = None,
-    no_browser: Annotated[bool, Option("--no-browser", help="Do not open a browser.")] = False,
-) -> None:
-    """Start the web application."""
-    from songtree import server
-    from songtree.settings import Settings
-
-    settings = Settings(data_dir=data_dir) if data_dir else Settings()
-    server.serve(settings, host, port, demo=demo, browser=not no_browser)
-
-
-@app.command()
-def worker(
-    concurrency: Annotated[int, Option(min=1, help="How many runs to compute at once.")] = 2,
-) -> None:
-    """Compute the runs of a server that uses PostgreSQL and Redis."""
-    from songtree.installation import Installation
-    from songtree.runs.worker import work
-    from songtree.settings import Settings
-
-    work(Installation(Settings()), concurrency)
 
 
 @app.command()
@@ -175,6 +150,34 @@ def convert(
         rows = units_without_audio(table, reading)
     if write_units(to, rows, ["label"], None, sys.stdout.buffer) == ".zip":
         _say("That format holds one recording a file, so the output is a zip file.")
+
+
+@app.command()
+def structure(
+    table: Annotated[Path, Argument(metavar="TABLE", help="A table of labelled units.")],
+    out: Annotated[Path, Option(help="The folder for structure.json.")],
+    bout_gap_s: Annotated[float | None, Option(help="The silence that ends a bout.")] = None,
+    fewest_repeats: Annotated[int, Option(help="How often a phrase must be sung.")] = 3,
+    label: LabelOption = None,
+    read: ReadingOption = None,
+) -> None:
+    """Find the phrases and themes of labelled song, and compare the songs."""
+    from songtree.folders import units_without_audio
+    from songtree.pipeline import structure as songs
+
+    settings = songs.StructureSettings(bout_gap_s=bout_gap_s, fewest_repeats=fewest_repeats)
+    units = [
+        songs.LabelledUnit(row.file, row.channel, row.onset_s, row.offset_s, row.labels["label"])
+        for row in units_without_audio(table, _reading(label, read))
+    ]
+    if not any(unit.label for unit in units):
+        raise InputError(f"{table.name} has no labels. Name their column with --label.")
+    found = songs.find_structure(units, settings)
+    songs.write_structure(out, units, found, settings)
+    _say(
+        f"{count(len(found.phrases), 'phrase')} in {count(len(found.themes), 'theme')} hold "
+        f"{found.coverage:.0%} of the units: {out / 'structure.json'}"
+    )
 
 
 def main() -> None:

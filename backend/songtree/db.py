@@ -1,12 +1,9 @@
-"""The database connection, the base of the tables, and migrations."""
+"""The database connection, and the base of the tables."""
 
 import sqlite3
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
-from alembic import command
-from alembic.config import Config
 from sqlalchemy import (
     JSON,
     URL,
@@ -23,17 +20,10 @@ from sqlalchemy import (
     event,
     make_url,
 )
-from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column, sessionmaker
+from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column
 
 from songtree.errors import NotFoundError
 from songtree.settings import Settings
-
-Sessions = sessionmaker[Session]
-
-_PACKAGE = Path(__file__).parent
-# A wheel carries the migrations inside the package; a checkout keeps them at its top level.
-_PACKAGED = _PACKAGE / "migrations"
-MIGRATIONS = _PACKAGED if _PACKAGED.is_dir() else _PACKAGE.parents[1] / "alembic"
 
 
 def now() -> datetime:
@@ -111,7 +101,7 @@ def connect(settings: Settings) -> Engine:
     if settings.database_url:
         url = make_url(settings.database_url.get_secret_value())
     else:
-        settings.data_dir.mkdir(parents=True, exist_ok=True)
+        settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         url = URL.create("sqlite", database=str(settings.data_dir / "songtree.sqlite"))
     # More connections than the server has request threads, so that no request waits for one.
     engine = create_engine(url, pool_pre_ping=True, pool_size=10, max_overflow=60)
@@ -124,11 +114,3 @@ def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     # Importing a million rows holds the write lock for the better part of a minute.
     for pragma in ("busy_timeout = 120000", "journal_mode = WAL", "foreign_keys = ON"):
         connection.execute(f"PRAGMA {pragma}")
-
-
-def migrate(engine: Engine) -> None:
-    config = Config()
-    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-    with engine.begin() as connection:
-        config.attributes["connection"] = connection
-        command.upgrade(config, "head")

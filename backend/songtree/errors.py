@@ -19,6 +19,14 @@ class ConflictError(InputError):
     """The request was made from a view of the data that is no longer true."""
 
 
+class ForbiddenError(InputError):
+    """This person may not do that."""
+
+
+class ThrottledError(InputError):
+    """Too many tries in too short a time."""
+
+
 def explain(errors: Sequence[Mapping[str, Any]]) -> str:
     """The first few of pydantic's validation errors, as one line."""
     lines = []

@@ -17,7 +17,9 @@ class Settings(BaseSettings):
     """A PostgreSQL URL. Without one, a SQLite file in the data folder is used."""
     broker_url: SecretStr | None = None
     """A Redis URL. Without one, threads in the server deliver the runs."""
-    in_container: bool = False
-    """Allows any bind address, for a container whose port is published on loopback alone."""
+    accounts: bool = False
+    """Whether people sign in. It must be on to listen beyond this computer."""
+    log_json: bool = False
+    """Log every request and run, as one JSON object a line."""
     lease_s: float = Field(default=20, gt=0)
     """How long a run may go unheard before it is taken for dead and queued again."""

@@ -1,5 +1,6 @@
 """The layout of the data folder. No path in it is made from text that a user chose."""
 
+import os
 import re
 import shutil
 from collections.abc import Iterator
@@ -9,6 +10,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from songtree.errors import InputError
+
+
+def flush(folder: Path) -> None:
+    """Put a folder's files on the disk, before the database says that they exist."""
+    for path in folder.rglob("*"):
+        if path.is_file():
+            with path.open("r+b") as file:
+                os.fsync(file.fileno())
 
 
 @dataclass(frozen=True)
@@ -42,8 +51,12 @@ class ProjectFiles:
 class Storage:
     root: Path
 
+    @property
+    def projects_root(self) -> Path:
+        return self.root / "projects"
+
     def project(self, project_id: int) -> ProjectFiles:
-        return ProjectFiles(self.root / "projects" / str(project_id))
+        return ProjectFiles(self.projects_root / str(project_id))
 
     @property
     def scratch_root(self) -> Path:

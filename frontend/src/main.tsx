@@ -4,6 +4,9 @@ import "./ui/base.css";
 import { QueryClientProvider } from "@tanstack/react-query";
 import { createRoot } from "react-dom/client";
 import { BrowserRouter, Route, Routes } from "react-router";
+import { AccountPage } from "./accounts/AccountPage";
+import { PeoplePage } from "./accounts/PeoplePage";
+import { PasswordPage, SignedIn } from "./accounts/SignIn";
 import { queryClient } from "./api/queries";
 import { ChecksPage } from "./checks/ChecksPage";
 import { HistoryPage } from "./history/HistoryPage";
@@ -17,6 +20,7 @@ import { RecordingsPage } from "./recordings/RecordingsPage";
 import { RunsPage } from "./runs/RunsPage";
 import { NotFound } from "./shell/NotFound";
 import { ProjectShell, Workbench } from "./shell/ProjectShell";
+import { SongsPage } from "./songs/SongsPage";
 import { TreePage } from "./tree/TreePage";
 import { MapPage } from "./units/MapPage";
 import { UnitsPage } from "./units/UnitsPage";
@@ -27,23 +31,29 @@ createRoot(document.getElementById("root") as HTMLElement).render(
     {/* Without transitions, a key press always acts on the view that the last one left. */}
     <BrowserRouter useTransitions={false}>
       <Routes>
-        <Route index element={<ProjectsPage />} />
-        <Route path="projects/:projectId" element={<ProjectShell />}>
-          <Route element={<Workbench />}>
-            <Route index element={<RecordingsPage />} />
-            <Route path="recordings/:recordingId" element={<ViewerPage />} />
-            <Route path="runs" element={<RunsPage />} />
-            <Route path="tree" element={<TreePage />} />
-            <Route path="units" element={<UnitsPage />} />
-            <Route path="map" element={<MapPage />} />
-            <Route path="checks" element={<ChecksPage />} />
-            <Route path="labels" element={<LabelSetsPage />} />
-            <Route path="compare" element={<ComparePage />} />
-            <Route path="review" element={<ReviewPage />} />
-            <Route path="history" element={<HistoryPage />} />
-            <Route path="export" element={<ExportPage />} />
+        <Route path="password" element={<PasswordPage />} />
+        <Route element={<SignedIn />}>
+          <Route index element={<ProjectsPage />} />
+          <Route path="account" element={<AccountPage />} />
+          <Route path="projects/:projectId" element={<ProjectShell />}>
+            <Route element={<Workbench />}>
+              <Route index element={<RecordingsPage />} />
+              <Route path="recordings/:recordingId" element={<ViewerPage />} />
+              <Route path="runs" element={<RunsPage />} />
+              <Route path="tree" element={<TreePage />} />
+              <Route path="units" element={<UnitsPage />} />
+              <Route path="map" element={<MapPage />} />
+              <Route path="checks" element={<ChecksPage />} />
+              <Route path="labels" element={<LabelSetsPage />} />
+              <Route path="compare" element={<ComparePage />} />
+              <Route path="review" element={<ReviewPage />} />
+              <Route path="songs" element={<SongsPage />} />
+              <Route path="people" element={<PeoplePage />} />
+              <Route path="history" element={<HistoryPage />} />
+              <Route path="export" element={<ExportPage />} />
+            </Route>
+            <Route path="blind/:labelSetId" element={<BlindPage />} />
           </Route>
-          <Route path="blind/:labelSetId" element={<BlindPage />} />
         </Route>
         <Route path="*" element={<NotFound />} />
       </Routes>

@@ -1,7 +1,10 @@
+from contextlib import contextmanager
+
 import pytest
 from fastapi.testclient import TestClient
 
 from songtree.app import create_app
+from songtree.installation import Installation
 from songtree.settings import Settings
 from tests.projects import Project
 
@@ -18,8 +21,13 @@ def new_settings(request, tmp_path_factory):
     )
 
 
+@contextmanager
 def open_client(settings):
-    return TestClient(create_app(settings), base_url="http://127.0.0.1")
+    with (
+        Installation(settings).held() as site,
+        TestClient(create_app(site), "http://127.0.0.1") as client,
+    ):
+        yield client
 
 
 @pytest.fixture(scope="session")

@@ -28,7 +28,7 @@ def test_everything_is_still_there_after_a_restart(new_settings):
 
 
 def test_a_foreign_host_is_refused(client):
-    assert client.get("/api/projects", headers={"Host": "rebound.example"}).status_code == 400
+    assert client.get("/api/projects", headers={"Host": "rebound.example"}).status_code == 403
 
 
 @pytest.mark.parametrize(
@@ -66,7 +66,7 @@ def test_an_unusable_name_gets_a_sentence(client, name):
 
 
 def test_an_oversized_request_is_refused(client):
-    assert client.post("/api/projects", content=b" " * (33 * 2**20)).status_code == 413
+    assert client.post("/api/projects", content=b" " * 2**21).status_code == 413
 
 
 def test_deleting_a_project_takes_its_name_and_frees_only_its_own_files(client, song, storage):

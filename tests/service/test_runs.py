@@ -7,9 +7,11 @@ import pytest
 from hmmlearn.hmm import GaussianHMM
 from sqlalchemy import update
 
-from songtree.db import migrate, now
+from songtree.db import now
 from songtree.installation import Installation
+from songtree.operations.schema import migrate
 from songtree.projects.models import Project as ProjectRow
+from songtree.runs.capacity import due
 from songtree.runs.lease import claim, recover
 from songtree.runs.models import Run
 from tests.projects import ok, refusal, seen
@@ -125,12 +127,41 @@ def test_a_lost_run_gets_three_attempts_and_an_old_holder_cannot_write(new_setti
         session.flush()
         session.add(Run(project_id=1, id=1, kind="cluster", request={}, version="", author=""))
         leases = []
-        while recover(session):
+        while due(session, 1, []):
             leases.append(claim(session, 1, 1, lease_s=60))
             assert claim(session, 1, 1, lease_s=60) is None
-            assert recover(session) == []
+            recover(session)
             writes = [lease.write(session, stage="x") for lease in leases]
             assert writes == [False] * (len(leases) - 1) + [True]
             session.execute(update(Run).values(lease_until=now() - timedelta(seconds=1)))
+            recover(session)
         assert (len(leases), session.get(Run, (1, 1)).state) == (3, "failed")
     site.engine.dispose()
+
+
+def test_a_slot_is_kept_for_someone_who_has_nothing_running(new_settings):
+    with Installation(new_settings()).held() as site, site.sessions() as session:
+        session.add(ProjectRow(id=1, name="p"))
+        session.flush()
+
+        def queue(author, *run_ids):
+            for run_id in run_ids:
+                session.add(
+                    Run(
+                        project_id=1,
+                        id=run_id,
+                        kind="cluster",
+                        request={},
+                        version="",
+                        author=author,
+                    )
+                )
+                session.flush()
+
+        queue("busy", 1, 2, 3, 4)
+        sent = due(session, 3, [])
+        assert sent == [(1, 1), (1, 2)]
+        assert due(session, 3, sent) == []
+        queue("other", 5)
+        assert due(session, 3, sent) == [(1, 5)]
+        assert due(session, 0, []) == []

@@ -44,6 +44,11 @@ def batches(items: Iterable[T]) -> Iterator[list[T]]:
         yield batch
 
 
+def steps_of(edit: Edit) -> Iterator[Step]:
+    """The last step first."""
+    return (Step(*json.loads(line)) for line in reversed(zlib.decompress(edit.steps).splitlines()))
+
+
 class Editor:
     """Use it in a `with` block, which locks the project. Leaving without `save` changes nothing."""
 
@@ -118,8 +123,7 @@ class Editor:
             f"“{description}” cannot be undone, because later edits build on it. "
             "Undo those first, in History."
         )
-        for line in reversed(zlib.decompress(edit.steps).splitlines()):
-            step = Step(*json.loads(line))
+        for step in steps_of(edit):
             if not self._stands(step):
                 raise refusal
             try:

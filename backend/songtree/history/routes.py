@@ -4,9 +4,10 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from sqlalchemy import select
 
-from songtree.history.editor import Saved
+from songtree.db import find
+from songtree.history.editor import Editor, Saved, steps_of
 from songtree.history.models import Edit
-from songtree.web.context import Db, Editing, Viewed
+from songtree.web.context import Author, Db, Observed, Viewed
 from songtree.web.schemas import Id, Reply
 
 router = APIRouter(prefix="/projects/{project_id}/edits", tags=["history"])
@@ -35,7 +36,14 @@ def list_edits(
 
 
 @router.post("/{edit_id}/undo")
-def undo_edit(editor: Editing, edit_id: Id) -> Saved:
+def undo_edit(db: Db, access: Observed, author: Author, edit_id: Id) -> Saved:
     """Reverse an edit. The reversal is itself an edit: undo it to redo."""
-    with editor:
+    with Editor(db, access.project.id, author) as editor:
+        if access.blind_set_id:
+            edit = find(db, Edit, access.project.id, edit_id)
+            rows = (row for step in steps_of(edit) for row in step.before + step.after)
+            if edit.author != author or {row.get("label_set_id") for row in rows} != {
+                access.blind_set_id
+            }:
+                access.require_sight()
         return editor.undo(edit_id)

@@ -17,10 +17,11 @@ from songtree.labels.editing import (
 )
 from songtree.labels.labellings import LabellingName, load_labelling
 from songtree.labels.models import Label, LabelSet, LabelType
+from songtree.songs.models import Passage
 from songtree.units.editing import existing_units
 from songtree.units.models import Unit
-from songtree.web.context import Db, Editing, Files, Viewed
-from songtree.web.schemas import Body, Id, Name, Reply
+from songtree.web.context import Author, Db, Editing, Files, Observed
+from songtree.web.schemas import MAX_BULK_BYTES, Body, Id, Name, Reply
 from songtree.wording import count
 
 router = APIRouter(prefix="/projects/{project_id}/label-sets", tags=["labels"])
@@ -47,7 +48,7 @@ class NewLabelSet(Body):
 
 class NewBlindSet(Body):
     name: Name
-    size: int = Field(ge=1, le=100_000)
+    size: int = Field(ge=1, le=10_000)
     among: Id | None = Field(None, description="Draw only units that this label set has labelled")
 
 
@@ -70,8 +71,10 @@ class TypeMerge(Body):
 
 
 @router.get("")
-def list_label_sets(db: Db, project: Viewed) -> list[LabelSetOut]:
-    query = select(LabelSet).filter_by(project_id=project.id).order_by(LabelSet.id)
+def list_label_sets(db: Db, access: Observed) -> list[LabelSetOut]:
+    query = select(LabelSet).filter_by(project_id=access.project.id).order_by(LabelSet.id)
+    if access.blind_set_id:
+        query = query.filter_by(id=access.blind_set_id)
     return [LabelSetOut.model_validate(label_set) for label_set in db.scalars(query)]
 
 
@@ -125,15 +128,17 @@ def delete_label_set(editor: Editing, label_set_id: Id) -> Saved:
         row = editor.row(LabelSet, label_set_id)
         editor.remove(Label, editor.rows(Label, Label.label_set_id == label_set_id))
         editor.remove(LabelType, editor.rows(LabelType, LabelType.label_set_id == label_set_id))
+        editor.remove(Passage, editor.rows(Passage, Passage.label_set_id == label_set_id))
         editor.remove(LabelSet, [row])
         return editor.save(f"Delete the label set “{row['name']}”")
 
 
 @router.get("/{label_set_id}/types")
-def list_types(db: Db, project: Viewed, label_set_id: Id) -> list[TypeOut]:
+def list_types(db: Db, access: Observed, label_set_id: Id) -> list[TypeOut]:
     """A set's types in the order in which they were made, each with its units."""
-    find(db, LabelSet, project.id, label_set_id)
-    in_set = {"project_id": project.id, "label_set_id": label_set_id}
+    access.require_sight(label_set_id)
+    find(db, LabelSet, access.project.id, label_set_id)
+    in_set = {"project_id": access.project.id, "label_set_id": label_set_id}
     units: dict[int, list[int]] = {}
     labels = select(Label.type_id, Label.unit_id).filter_by(**in_set).order_by(Label.unit_id)
     for type_id, unit_id in db.execute(labels):
@@ -142,16 +147,21 @@ def list_types(db: Db, project: Viewed, label_set_id: Id) -> list[TypeOut]:
     return [TypeOut(id=t.id, name=t.name, unit_ids=units.get(t.id, [])) for t in types]
 
 
-@router.patch("/{label_set_id}/labels")
+@router.patch("/{label_set_id}/labels", max_body_size=MAX_BULK_BYTES)
 def label_units(
-    editor: Editing,
+    db: Db,
+    access: Observed,
+    author: Author,
     label_set_id: Id,
-    body: Annotated[list[Relabelling], Field(min_length=1)],
+    body: Annotated[list[Relabelling], Field(min_length=1, fail_fast=True)],
 ) -> Saved:
     """Label units, all or none. It is refused with 409 if someone else changed one meanwhile."""
     wanted = {change.unit_id: change.type for change in body}
-    with editor:
+    access.require_sight(label_set_id)
+    with Editor(db, access.project.id, author) as editor:
         label_set = editor.row(LabelSet, label_set_id)
+        if label_set["sample"] and (outside := wanted.keys() - set(label_set["sample"])):
+            raise InputError(f"Unit {min(outside)} is not in the sample “{label_set['name']}”.")
         if missing := wanted.keys() - existing_units(editor, wanted):
             raise NotFoundError(f"Unit {min(missing)} has been deleted.")
         current = labels_of(editor.session, editor.project_id, label_set_id)

@@ -32,7 +32,7 @@ from songtree.projects.models import Project, lock_project
 from songtree.recordings.models import Recording
 from songtree.runs.job import Job, RunRequest
 from songtree.runs.models import UNFINISHED, Run
-from songtree.storage import ProjectFiles, Storage
+from songtree.storage import ProjectFiles, Storage, flush
 from songtree.tables import PROJECT_TABLES
 from songtree.web.downloads import Member, pieces
 from songtree.web.schemas import MAX_ID, Name
@@ -45,7 +45,7 @@ MAX_EXPANSION = 100
 MAX_MEMBERS = 1_000_000
 _MAX_LINE_BYTES = 2**29
 _MANIFEST = "songtree.json"
-_RUN_FILE = re.compile(r"runs/[0-9]+/(attempt-[0-9]+/)?([\w-]+/)?[\w-]+\.(json|npy|npz)", re.ASCII)
+_RUN_FILE = re.compile(r"runs/[0-9]+/(attempt-[0-9]+/)?[\w-]+\.(json|npy|npz)", re.ASCII)
 _REQUEST: TypeAdapter[RunRequest] = TypeAdapter(RunRequest)
 
 
@@ -62,7 +62,7 @@ class Manifest(Stamp):
 
 
 @cache
-def _row_model(model: type[InProject]) -> type[BaseModel]:
+def row_model(model: type[Base]) -> type[BaseModel]:
     """Checks and serialises a table's rows by the types that its class declares."""
     hints = get_type_hints(model)
     names = [column.name for column in model.__table__.c if column.name != "project_id"]
@@ -105,18 +105,23 @@ def _dump(db: Session, project_id: int, model: type[InProject], path: Path) -> N
     query = select(table).where(table.c.project_id == project_id).order_by(*table.primary_key)
     with path.open("wb") as file:
         for row in db.execute(query, execution_options={"yield_per": 200}).mappings():
-            file.write(_row_model(model).model_validate(row).model_dump_json().encode() + b"\n")
+            file.write(row_model(model).model_validate(row).model_dump_json().encode() + b"\n")
 
 
-def open_archive(db: Session, storage: Storage, path: Path, name: str) -> Project:
-    """Make a new project from an archive: all of it, or nothing."""
+def unpack_project(
+    db: Session, storage: Storage, path: Path, name: str, project_id: int | None = None
+) -> Project:
+    """Make a new project from an archive, all of it or nothing. The caller commits."""
     try:
         with zipfile.ZipFile(path) as archive, storage.scratch() as folder:
             _check_size(archive, path.stat().st_size, shutil.disk_usage(folder).free)
             manifest = _manifest(archive)
             staged = ProjectFiles(folder / "project")
             _unpack(archive, staged)
-            project = Project(**manifest.model_dump(exclude={"format", "written_by"}))
+            flush(staged.root)
+            project = Project(
+                id=project_id, **manifest.model_dump(exclude={"format", "written_by"})
+            )
             db.add(project)
             db.flush()
             for model in PROJECT_TABLES:
@@ -128,7 +133,6 @@ def open_archive(db: Session, storage: Storage, path: Path, name: str) -> Projec
             # Only an import that was killed before its commit can have left this folder.
             shutil.rmtree(home, ignore_errors=True)
             staged.root.rename(home)
-            db.commit()
             return project
     except InputError as error:
         cause = str(error)
@@ -166,7 +170,7 @@ def _manifest(archive: zipfile.ZipFile) -> Manifest:
 def _rows(archive: zipfile.ZipFile, model: type[InProject]) -> Iterator[Row]:
     with archive.open(_table_file(model)) as file:
         for line in iter(partial(file.readline, _MAX_LINE_BYTES), b""):
-            row = _row_model(model).model_validate_json(line).model_dump()
+            row = row_model(model).model_validate_json(line).model_dump()
             if model is Run:
                 _REQUEST.validate_python(row["request"])
                 if row["state"] in UNFINISHED:

@@ -31,10 +31,15 @@ class Project(Base):
         return range(last + 1, last + count + 1)
 
 
+def missing_project(project_id: int) -> NotFoundError:
+    """Reads the same whether the project is gone or is someone else's."""
+    return NotFoundError(f"You have no project {project_id}. It may have been deleted.")
+
+
 def find_project(session: Session, project_id: int) -> Project:
     project = session.get(Project, project_id, populate_existing=True)
     if project is None:
-        raise NotFoundError(f"There is no project {project_id}. It may have been deleted.")
+        raise missing_project(project_id)
     return project
 
 

@@ -12,7 +12,7 @@ from songtree.history.editor import Editor, Row, Saved
 from songtree.labels.editing import create_label_set, set_labels
 from songtree.labels.models import LabelSet
 from songtree.recordings.models import Recording
-from songtree.storage import ProjectFiles
+from songtree.storage import ProjectFiles, flush
 from songtree.units.editing import new_unit
 from songtree.units.models import Unit
 
@@ -41,6 +41,7 @@ def add_recording(
     """
     decoded = path.with_name(f"{path.name}.decoded")
     audio = admit(path, name, decoded)
+    flush(path.parent)
     with editor:
         same = editor.rows(Recording, Recording.sha256 == sha256)
         if same and not same[0]["removed"]:

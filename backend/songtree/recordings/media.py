@@ -14,7 +14,7 @@ from songtree.db import find
 from songtree.errors import InputError
 from songtree.recordings.models import Recording
 from songtree.storage import ProjectFiles
-from songtree.web.context import Db, Files, Viewed
+from songtree.web.context import Db, Files, Observed, Viewed
 from songtree.web.downloads import binary
 from songtree.web.schemas import Body, Channel, Id, Reply, Seconds
 from songtree.wording import count
@@ -22,7 +22,7 @@ from songtree.wording import count
 router = APIRouter(prefix="/projects/{project_id}/recordings/{recording_id}", tags=["recordings"])
 
 # Private and brief: a restored or replaced data folder may give the same URL other audio.
-_CACHED = {"Cache-Control": "private, max-age=3600"}
+_CACHED = {"Cache-Control": "private, max-age=3600", "Vary": "Cookie, Authorization"}
 
 
 class Stretch(Body):
@@ -75,18 +75,20 @@ class PreviewOut(Reply):
 
 @router.get("/spectrogram", **binary("image/png"))
 def get_spectrogram(
-    db: Db, project: Viewed, files: Files, recording_id: Id, query: Annotated[Picture, Query()]
+    db: Db, access: Observed, files: Files, recording_id: Id, query: Annotated[Picture, Query()]
 ) -> Response:
-    span = query.of(find(db, Recording, project.id, recording_id), files)
+    access.require_hearing(db, recording_id, query.channel, query.onset_s, query.offset_s)
+    span = query.of(find(db, Recording, access.project.id, recording_id), files)
     png = picture(span, query, query.width, query.height)
     return Response(png, media_type="image/png", headers=_CACHED)
 
 
 @router.get("/sound", **binary("audio/wav"))
 def get_sound(
-    db: Db, project: Viewed, files: Files, recording_id: Id, query: Annotated[Playback, Query()]
+    db: Db, access: Observed, files: Files, recording_id: Id, query: Annotated[Playback, Query()]
 ) -> Response:
-    span = query.inside(find(db, Recording, project.id, recording_id), files)
+    access.require_hearing(db, recording_id, query.channel, query.onset_s, query.offset_s)
+    span = query.inside(find(db, Recording, access.project.id, recording_id), files)
     return Response(playback_clip(span, query.speed), media_type="audio/wav", headers=_CACHED)
 
 

@@ -1,22 +1,29 @@
 """The process that computes one attempt of a run. It reads and writes files, never the database."""
 
 import errno
+import hashlib
 import os
+import shutil
 import sys
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from importlib.metadata import version
 from pathlib import Path
+from tempfile import mkdtemp
 from threading import Thread
 
 import psutil
 
+from songtree.analysis.sharing import sharing
 from songtree.errors import InputError
 from songtree.folders import find_in
-from songtree.progress import Progress, portion
+from songtree.progress import Progress, portion, silent
 from songtree.runs.job import FOUND_FILE, ClusterRequest, Found, Job, SegmentRequest
-from songtree.runs.status import Status
-from songtree.storage import ProjectFiles
+from songtree.runs.status import SHARED_FOLDER, Status
+from songtree.storage import ProjectFiles, flush
 from songtree.wording import count
+
+_LEADER_START_S = 10
 
 
 def compute(files: ProjectFiles, run_id: int, folder: Path, progress: Progress) -> str:
@@ -75,18 +82,51 @@ def _die_with(parent: psutil.Process) -> None:
     os._exit(1)
 
 
-def main(root: str, run_id: str, attempt: str, parent_pid: str) -> None:
-    Thread(target=_die_with, args=[psutil.Process(int(parent_pid))], daemon=True).start()
-    files = ProjectFiles(Path(root))
-    folder = files.attempt(int(run_id), int(attempt))
+def _shared_folder(folder: Path) -> Path:
+    """Named after all that could change a last digit, so that only like computers share work."""
+    from llvmlite.binding import get_host_cpu_features
+
+    libraries = [version(name) for name in ("songtree", "numba", "numpy", "scipy")]
+    kind = f"{libraries} {get_host_cpu_features().flatten()}"
+    return folder / SHARED_FOLDER / hashlib.sha256(kind.encode()).hexdigest()[:16]
+
+
+def _lead(files: ProjectFiles, run_id: int, folder: Path, shared: bool) -> None:
     try:
-        message = compute(files, int(run_id), folder, _reporter(folder))
+        with ExitStack() as stack:
+            if shared:
+                _shared_folder(folder).mkdir(parents=True)
+                stack.enter_context(sharing(_shared_folder(folder)))
+            message = compute(files, run_id, folder, _reporter(folder))
+        shutil.rmtree(folder / SHARED_FOLDER, ignore_errors=True)
+        flush(folder)
     except Exception as error:
         Status(state="failed", message=_explain(error)[:2000]).write(folder)
         if not isinstance(error, InputError):
             raise
     else:
         Status(state="done", message=message).write(folder)
+
+
+def _help(files: ProjectFiles, run_id: int, folder: Path) -> None:
+    shared = _shared_folder(folder)
+    deadline = time.monotonic() + _LEADER_START_S
+    while not shared.is_dir() and time.monotonic() < deadline:
+        time.sleep(0.05)
+    # Errors are the leader's to report, and its folder vanishes when it ends.
+    with suppress(InputError, OSError), sharing(shared):
+        own = Path(mkdtemp(dir=shared))
+        compute(files, run_id, own, silent)
+
+
+def main(part: str, root: str, run_id: str, attempt: str, parent_pid: str) -> None:
+    Thread(target=_die_with, args=[psutil.Process(int(parent_pid))], daemon=True).start()
+    files = ProjectFiles(Path(root))
+    folder = files.attempt(int(run_id), int(attempt))
+    if part == "help":
+        _help(files, int(run_id), folder)
+    else:
+        _lead(files, int(run_id), folder, shared=part == "lead")
 
 
 def _explain(error: Exception) -> str:

@@ -7,12 +7,12 @@ from time import monotonic
 from typing import Self
 
 from songtree.installation import Installation
+from songtree.runs.capacity import SLOTS, RunKey, due, live_workers
 from songtree.runs.execution import execute
 from songtree.runs.lease import recover
 
 logger = logging.getLogger(__name__)
-_SWEEP_S = 1.0
-RESEND_S = 10.0
+_SWEEP_S = 0.5
 
 
 class Delivery:
@@ -23,16 +23,16 @@ class Delivery:
 
     def __init__(self, site: Installation) -> None:
         self._site = site
+        self._resend_s = site.settings.lease_s / 2
         self._stop = Event()
         self._wake = Event()
         self._sweeper = Thread(target=self._sweep, name="songtree-delivery", daemon=True)
-        # Two at a time, so that a short run need not wait for a long one.
-        self._threads = ThreadPoolExecutor(2, "songtree-run")
+        self._threads = ThreadPoolExecutor(SLOTS, "songtree-run")
         self._celery = None
         if site.settings.broker_url:
             from songtree.runs.worker import create_celery
 
-            self._celery = create_celery(site)
+            self._celery = create_celery(site.settings)
 
     def __enter__(self) -> Self:
         self._sweeper.start()
@@ -48,25 +48,36 @@ class Delivery:
         """Call after committing a new run, to have it sent at once."""
         self._wake.set()
 
+    def broker_answers(self) -> bool:
+        assert self._celery
+        try:
+            with self._celery.connection_for_write() as connection:
+                connection.ensure_connection(max_retries=0)
+        except Exception:
+            return False
+        return True
+
     def _sweep(self) -> None:
-        sent_at: dict[tuple[int, int], float] = {}
+        sent_at: dict[RunKey, float] = {}
         while not self._stop.is_set():
             self._wake.clear()
+            sent_at = {run: at for run, at in sent_at.items() if monotonic() - at < self._resend_s}
             try:
-                with self._site.sessions.begin() as session:
-                    waiting = recover(session)
-                sent_at = {run: sent_at[run] for run in waiting if run in sent_at}
-                for run in waiting:
-                    if run not in sent_at or monotonic() - sent_at[run] > RESEND_S:
-                        self._send(*run)
-                        sent_at[run] = monotonic()
+                with self._site.sessions.begin() as db:
+                    recover(db)
+                    slots = sum(each.slots for each in live_workers(db)) if self._celery else SLOTS
+                    runs = due(db, slots, sent_at)
+                for run in runs:
+                    self._send(*run)
+                    sent_at[run] = monotonic()
             except Exception as error:
                 logger.warning("Could not deliver runs; trying again: %s", error)
+                self._stop.wait(2)
             self._wake.wait(_SWEEP_S)
 
     def _send(self, project_id: int, run_id: int) -> None:
         if self._celery:
-            self._celery.send_task("execute", (project_id, run_id), expires=3 * RESEND_S)
+            self._celery.send_task("execute", (project_id, run_id), expires=60)
         else:
             self._threads.submit(self._execute, project_id, run_id)
 

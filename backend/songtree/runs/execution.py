@@ -17,7 +17,7 @@ from songtree.errors import NotFoundError
 from songtree.installation import Installation
 from songtree.runs.lease import Lease, claim
 from songtree.runs.publishing import publish
-from songtree.runs.status import Status
+from songtree.runs.status import SHARED_FOLDER, Part, Status
 
 logger = logging.getLogger(__name__)
 _TICK_S = 0.2
@@ -41,25 +41,31 @@ def execute(site: Installation, project_id: int, run_id: int, stop: Event | None
         status = _supervise(site, lease, folder, stop or Event())
     except OSError as error:
         status = Status(state="failed", message=f"The run could not start: {error.strerror}.")
+    shutil.rmtree(folder / SHARED_FOLDER, ignore_errors=True)
+    outcome = status.state if status else "given up"
+    logger.info("run ended", extra={**vars(lease), "outcome": outcome})
     if status and status.state == "done":
         with suppress(NotFoundError):
             if publish(site, lease, status):
                 return
-    elif status:
+    # First, since on a full disk the database needs the room to record the failure.
+    shutil.rmtree(folder, ignore_errors=True)
+    if status and status.state == "failed":
         with site.sessions.begin() as session:
             lease.write(session, state="failed", message=status.message, finished_at=now())
-    shutil.rmtree(folder, ignore_errors=True)
+
+
+def start_child(site: Installation, lease: Lease, part: Part) -> subprocess.Popen[bytes]:
+    root = site.storage.project(lease.project_id).root
+    # -P keeps the working folder, which may hold anything, off the child's import path.
+    command = [sys.executable, "-P", "-m", "songtree.runs.child", part, str(root)]
+    command += [str(lease.run_id), str(lease.attempt), str(os.getpid())]
+    return subprocess.Popen(command, stdin=subprocess.DEVNULL, env=os.environ | _ONE_BLAS_THREAD)
 
 
 def _supervise(site: Installation, lease: Lease, folder: Path, stop: Event) -> Status | None:
     """The child's last word, or None if the run is no longer ours."""
-    root = site.storage.project(lease.project_id).root
-    # -P keeps the working folder, which may hold anything, off the child's import path.
-    command = [sys.executable, "-P", "-m", "songtree.runs.child"]
-    command += [str(root), str(lease.run_id), str(lease.attempt), str(os.getpid())]
-    with subprocess.Popen(
-        command, stdin=subprocess.DEVNULL, env=os.environ | _ONE_BLAS_THREAD
-    ) as child:
+    with start_child(site, lease, "lead" if site.settings.broker_url else "alone") as child:
         try:
             while child.poll() is None:
                 if not _renew(site, lease, Status.read(folder)):

@@ -88,7 +88,7 @@ def export_tree(project: Viewed, run_id: Id, result: Clustered) -> Response:
 def export_distances(project: Viewed, run_id: Id, result: Clustered) -> Response:
     """An .npz file of `distances`, whose rows and columns follow `unit_ids`."""
     stem = f"{project.name} run {run_id} distances"
-    return _npz(stem, unit_ids=result.units["id"], distances=result.clustering.distances)
+    return _npz(stem, unit_ids=result.units["id"], distances=result.distances)
 
 
 @router.get("/features", **binary("application/zip"))

@@ -1,11 +1,10 @@
 """Routes that report what an analysis found."""
 
-from typing import Annotated, BinaryIO
+from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Response
 
 from songtree.db import find
-from songtree.formats.sheets import write_csv
 from songtree.pipeline.analyses import distance_matrix, report
 from songtree.pipeline.findings import Findings
 from songtree.runs.job import AnalysisRequest
@@ -13,7 +12,7 @@ from songtree.runs.models import Run
 from songtree.runs.results import require_done
 from songtree.runs.trees import Clustered
 from songtree.web.context import Db, Files, Viewed
-from songtree.web.downloads import binary, download
+from songtree.web.downloads import binary, download_table
 from songtree.web.schemas import Id
 
 router = APIRouter(prefix="/projects/{project_id}/runs/{run_id}", tags=["results"])
@@ -44,11 +43,7 @@ def get_findings(findings: Reported) -> Findings:
 
 @router.get("/findings.csv", **binary())
 def export_findings(project: Viewed, run_id: Id, findings: Reported) -> Response:
-    def write(out: BinaryIO) -> str:
-        write_csv(findings.table.columns, findings.table.rows, out)
-        return ".csv"
-
-    return download(f"{project.name} run {run_id}", write)
+    return download_table(f"{project.name} run {run_id}", findings.table)
 
 
 @router.get("/distance-map")

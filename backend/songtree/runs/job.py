@@ -13,7 +13,7 @@ from songtree.audio.segmentation import SegmentSettings
 from songtree.audio.source import Audio, Span
 from songtree.pipeline.analyses.settings import AnalysisSettings
 from songtree.pipeline.settings import ClusterSettings
-from songtree.storage import ProjectFiles
+from songtree.storage import ProjectFiles, flush
 from songtree.web.schemas import Body, Channel, Id
 
 _Recordings = Annotated[list[Id] | None, Field(min_length=1, description="Null means all")]
@@ -105,6 +105,7 @@ class Job:
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "inputs.json").write_text(self.inputs.model_dump_json(), encoding="utf-8")
         np.save(folder / "units.npy", self.units)
+        flush(folder)
 
     @classmethod
     def load(cls, files: ProjectFiles, run_id: int) -> Self:

@@ -45,8 +45,8 @@ def claim(session: Session, project_id: int, run_id: int, lease_s: float) -> Lea
     return None if attempt is None else Lease(project_id, run_id, attempt)
 
 
-def recover(session: Session) -> list[tuple[int, int]]:
-    """Queue again the runs whose lease has run out, and list all that wait, oldest first."""
+def recover(session: Session) -> None:
+    """Queue again the runs whose lease has run out."""
     lost = (Run.state == "running", Run.lease_until < now())
     if session.scalar(select(Run.id).where(*lost).limit(1)):
         message = (
@@ -57,5 +57,3 @@ def recover(session: Session) -> list[tuple[int, int]]:
         session.execute(spent.values(state="failed", message=message, finished_at=now()))
         again = update(Run).where(*lost, Run.attempt < MAX_ATTEMPTS)
         session.execute(again.values(state="queued", stage="Interrupted; starting again"))
-    waiting = select(Run.project_id, Run.id).filter_by(state="queued").order_by(Run.created_at)
-    return [(project_id, run_id) for project_id, run_id in session.execute(waiting)]

@@ -4,7 +4,7 @@ from typing import Any, Literal
 from sqlalchemy import Index, Text
 from sqlalchemy.orm import Mapped, mapped_column
 
-from songtree.db import InProject, now, refers
+from songtree.db import Base, InProject, now, refers
 
 Kind = Literal["segment", "cluster", "analysis"]
 State = Literal["queued", "running", "done", "failed", "cancelled"]
@@ -49,3 +49,13 @@ class ClusterName(InProject):
     nodes: Mapped[str] = mapped_column(primary_key=True)
     """The cluster's branches as a cut spells them, such as `12.15`."""
     name: Mapped[str]
+
+
+class Worker(Base):
+    """A `songtree worker` process, for as long as it keeps saying that it is alive."""
+
+    __tablename__ = "workers"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    slots: Mapped[int]
+    alive_until: Mapped[datetime]

@@ -48,6 +48,12 @@ class Result:
     def unit_ids(self) -> list[int]:
         return list(self.units["id"].tolist())
 
+    @property
+    def distances(self) -> NDArray[np.float32]:
+        if self.clustering.distances is None:
+            raise InputError("This run was too large to keep the distance between every two units.")
+        return self.clustering.distances
+
     def leaf(self, unit_id: int) -> int:
         leaves = np.flatnonzero(self.units["id"] == unit_id)
         if not len(leaves):

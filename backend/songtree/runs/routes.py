@@ -1,16 +1,17 @@
 import shutil
 from datetime import datetime
+from typing import Annotated
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Depends
 from sqlalchemy import or_, select, update
 
 from songtree.db import find, now
-from songtree.projects.models import lock_project
+from songtree.projects.models import Project, lock_project
 from songtree.runs.job import RunRequest, digest
 from songtree.runs.models import UNFINISHED, Run, State
 from songtree.runs.queueing import current_units, queue_run, units_in
 from songtree.runs.results import close_results
-from songtree.web.context import Author, Db, Deliveries, Files, Viewed
+from songtree.web.context import Author, Db, Deliveries, Files, Observed, Viewed
 from songtree.web.schemas import Id, Reply
 
 router = APIRouter(prefix="/projects/{project_id}/runs", tags=["runs"])
@@ -34,6 +35,16 @@ class RunOut(Reply):
 class ListedRun(RunOut):
     out_of_date: bool = False
     """Whether units have been added, moved or deleted since this clustering saw them."""
+
+
+def _controlled(db: Db, access: Observed, project: Viewed, author: Author, run_id: Id) -> Project:
+    """Stopping or deleting a run cannot be undone, so it is for its author and for owners."""
+    if find(db, Run, project.id, run_id).author != author:
+        access.require("owner")
+    return project
+
+
+Controlled = Annotated[Project, Depends(_controlled)]
 
 
 @router.post("", status_code=201)
@@ -68,7 +79,7 @@ def get_run(db: Db, project: Viewed, run_id: Id) -> RunOut:
 
 
 @router.post("/{run_id}/cancel")
-def cancel_run(db: Db, project: Viewed, run_id: Id) -> RunOut:
+def cancel_run(db: Db, project: Controlled, run_id: Id) -> RunOut:
     """Stop a run. One that has already ended stays as it is."""
     lock_project(db, project.id)
     unfinished = update(Run).filter_by(project_id=project.id, id=run_id)
@@ -80,7 +91,7 @@ def cancel_run(db: Db, project: Viewed, run_id: Id) -> RunOut:
 
 
 @router.delete("/{run_id}", status_code=204)
-def delete_run(db: Db, project: Viewed, files: Files, run_id: Id) -> None:
+def delete_run(db: Db, project: Controlled, files: Files, run_id: Id) -> None:
     """Delete a run for good, with its analyses and cluster names. Units and label sets stay."""
     lock_project(db, project.id)
     family = select(Run.id).filter_by(project_id=project.id)

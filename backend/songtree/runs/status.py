@@ -6,6 +6,10 @@ from typing import Literal, Self
 
 from pydantic import BaseModel
 
+Part = Literal["alone", "lead", "help"]
+"""What a child does in an attempt. A leader computes all that its helpers have not."""
+SHARED_FOLDER = "shared"
+
 _FILE = "status.jsonl"
 _TAIL_BYTES = 16_384
 

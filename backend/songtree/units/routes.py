@@ -9,11 +9,13 @@ from songtree.history.editor import Editor, Row, Saved, batches
 from songtree.recordings.library import live_recording
 from songtree.units.editing import merge_units, new_unit, remove_units, split_unit
 from songtree.units.models import Origin, Unit
-from songtree.web.context import Db, Editing, Viewed
-from songtree.web.schemas import Body, Channel, Hertz, Id, Reply, Seconds
+from songtree.web.context import Db, Editing, Observed
+from songtree.web.schemas import MAX_BULK_BYTES, Body, Channel, Hertz, Id, Reply, Seconds
 from songtree.wording import count
 
-router = APIRouter(prefix="/projects/{project_id}/units", tags=["units"])
+router = APIRouter(
+    prefix="/projects/{project_id}/units", tags=["units"], max_body_size=MAX_BULK_BYTES
+)
 
 
 class UnitOut(Reply):
@@ -70,13 +72,17 @@ class UnitSaved(Saved):
 @router.get("")
 def list_units(
     db: Db,
-    project: Viewed,
+    access: Observed,
     recording_id: Id | None = None,
     after: Id | None = None,
     limit: Annotated[int, Query(ge=1, le=20_000)] = 20_000,
 ) -> list[UnitOut]:
     """In order of id. Pass the last id as `after` for the next page."""
-    query = select(Unit.__table__).where(Unit.project_id == project.id, Unit.id > (after or 0))
+    query = select(Unit.__table__).where(
+        Unit.project_id == access.project.id, Unit.id > (after or 0)
+    )
+    if access.blind_set_id:
+        query = query.where(Unit.id.in_(access.blind_sample(db)))
     if recording_id:
         query = query.where(Unit.recording_id == recording_id)
     rows = db.execute(query.order_by(Unit.id).limit(limit)).mappings()
@@ -136,7 +142,7 @@ def split_one_unit(editor: Editing, body: Split) -> UnitSaved:
 
 @router.post("/merge")
 def merge_some_units(
-    editor: Editing, body: Annotated[list[Seen], Field(min_length=2)]
+    editor: Editing, body: Annotated[list[Seen], Field(min_length=2, fail_fast=True)]
 ) -> UnitSaved:
     with editor:
         rows = _current(editor, body)
@@ -146,7 +152,9 @@ def merge_some_units(
 
 
 @router.post("/delete")
-def delete_units(editor: Editing, body: Annotated[list[Seen], Field(min_length=1)]) -> Saved:
+def delete_units(
+    editor: Editing, body: Annotated[list[Seen], Field(min_length=1, fail_fast=True)]
+) -> Saved:
     with editor:
         rows = _current(editor, body)
         remove_units(editor, rows)

@@ -12,6 +12,8 @@ from fastapi import Response
 from fastapi.responses import StreamingResponse
 
 from songtree.formats.names import safe_name
+from songtree.formats.sheets import write_csv
+from songtree.pipeline.findings import Table
 
 _CHUNK = 1 << 20
 _OCTETS = "application/octet-stream"
@@ -39,6 +41,14 @@ def download(stem: str, write: Callable[[BinaryIO], str]) -> Response:
     suffix = write(cast(BinaryIO, file))
     file.seek(0)
     return _attachment(_drain(file), stem, suffix, _OCTETS)
+
+
+def download_table(stem: str, table: Table) -> Response:
+    def write(out: BinaryIO) -> str:
+        write_csv(table.columns, table.rows, out)
+        return ".csv"
+
+    return download(stem, write)
 
 
 def download_zip(stem: str, suffix: str, members: Iterable[Member]) -> Response:

@@ -1,10 +1,13 @@
-"""Without a login, only pages that songtree itself served on this computer may use it."""
+"""Only songtree's own pages may use it, and without accounts only on this computer."""
+
+import re
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "[::1]")
+LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "::1")
+_LOOPBACK = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:[0-9]+)?", re.IGNORECASE)
 
 _HEADERS = {
     # Plotly writes style elements, and turns figures into pictures through data and blob URLs.
@@ -41,6 +44,11 @@ class SameOriginGuard:
 
 
 def _foreign(scope: Scope) -> bool:
+    # A site that points its own name at 127.0.0.1 is its own origin, and only Host gives it away.
+    if not scope["app"].state.accounts and not _LOOPBACK.fullmatch(
+        Headers(scope=scope).get("host", "")
+    ):
+        return True
     if scope["method"] in ("GET", "HEAD") and not scope["path"].startswith("/api/"):
         return False
     headers = Headers(scope=scope)

@@ -1,9 +1,13 @@
 """Prints the OpenAPI description, from which the front end's types and forms are generated."""
 
 import json
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from songtree.app import create_app
+from songtree.installation import Installation
 from songtree.settings import Settings
 
 if __name__ == "__main__":
-    print(json.dumps(create_app(Settings()).openapi()))
+    with TemporaryDirectory() as folder:
+        print(json.dumps(create_app(Installation(Settings(data_dir=Path(folder)))).openapi()))

@@ -6,6 +6,9 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from songtree.labels.models import MAX_NAME_LENGTH
 
+MAX_BULK_BYTES = 32 * 2**20
+"""Of a request that lists units. It holds about 250,000."""
+
 MAX_ID = 2**31 - 1
 Id = Annotated[int, Field(ge=1, le=MAX_ID)]
 Channel = Annotated[int, Field(ge=0, le=1023, description="Counted from 0")]

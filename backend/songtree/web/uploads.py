@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import anyio
+import anyio.to_thread
 from fastapi import Depends, Query, Request
 
-from songtree.web.context import Site
+from songtree.web.context import Db, Site
 from songtree.web.schemas import Name
 
 RAW_BODY: dict[str, Any] = {
@@ -32,8 +33,11 @@ class Upload:
 async def _receive(
     request: Request,
     site: Site,
+    db: Db,
     name: Annotated[Name, Query(description="The file's name, with its folders if any")],
 ) -> AsyncIterator[Upload]:
+    # An upload can take an hour, which is too long to hold a database connection.
+    await anyio.to_thread.run_sync(db.commit)
     with site.storage.scratch() as folder:
         path = folder / "upload"
         digest = hashlib.sha256()

@@ -20,7 +20,8 @@ export function useProjectId(): number {
 }
 
 /** What an edit can make stale. `fixed` is for results, which never change. */
-export type Topic = "recordings" | "units" | "labels" | "runs" | "display" | "history" | "fixed";
+export type Topic =
+  "recordings" | "units" | "labels" | "runs" | "display" | "history" | "members" | "fixed";
 
 export function useProjectQuery<T>(
   key: [Topic, ...unknown[]],

@@ -21,6 +21,190 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/session": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Session */
+        get: operations["get_session"];
+        put?: never;
+        /** Sign In */
+        post: operations["sign_in"];
+        /** Sign Out */
+        delete: operations["sign_out"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/session/password": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Set Password
+         * @description Set a password with the token of a one-time link, and sign in.
+         */
+        post: operations["set_password"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/account/password": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Change Password
+         * @description Also signs out everywhere else, and revokes the account's API tokens.
+         */
+        put: operations["change_password"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/account/tokens": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Tokens */
+        get: operations["list_tokens"];
+        put?: never;
+        /** Create Token */
+        post: operations["create_token"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/account/tokens/{digest}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Revoke Token */
+        delete: operations["revoke_token"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/users": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Users */
+        get: operations["list_users"];
+        put?: never;
+        /** Create User */
+        post: operations["create_user"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/users/{user_name}/reset": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Reset Password */
+        post: operations["reset_password"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/users/{user_name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Set Standing
+         * @description Disabling an account ends its sessions and tokens. Its edits keep its name.
+         */
+        put: operations["set_standing"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/members": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Members */
+        get: operations["list_members"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/members/{user_name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Set Member */
+        put: operations["set_member"];
+        post?: never;
+        /** Remove Member */
+        delete: operations["remove_member"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/projects": {
         parameters: {
             query?: never;
@@ -30,7 +214,7 @@ export interface paths {
         };
         /**
          * List Projects
-         * @description Newest first.
+         * @description The caller's projects, newest first.
          */
         get: operations["list_projects"];
         put?: never;
@@ -604,6 +788,158 @@ export interface paths {
         get: operations["review_queue"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/label-sets/{label_set_id}/song": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Song
+         * @description The phrases and themes: as found in the labels or, once corrected, as people left them.
+         */
+        get: operations["get_song"];
+        put?: never;
+        post?: never;
+        /**
+         * Forget Passages
+         * @description Drop all names and corrections, so that phrases and themes are found afresh.
+         */
+        delete: operations["forget_passages"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/label-sets/{label_set_id}/song/transitions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Transitions */
+        get: operations["get_transitions"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/label-sets/{label_set_id}/song/models": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Song Models
+         * @description Butler's nested Markov model against flat chains and shuffled song, on held-out song.
+         */
+        get: operations["get_song_models"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/label-sets/{label_set_id}/song/similarity": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Similarity
+         * @description Levenshtein similarity between songs or renditions of themes, with set medians and a tree.
+         */
+        get: operations["get_similarity"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/label-sets/{label_set_id}/song/similarity.csv": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Export Similarity */
+        get: operations["export_similarity"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/label-sets/{label_set_id}/song/table.csv": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Export Song Table */
+        get: operations["export_song_table"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/label-sets/{label_set_id}/song/rename": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Rename Passages */
+        post: operations["rename_passages"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/label-sets/{label_set_id}/song/mark": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Mark Passage
+         * @description Add, change or delete one rendition of a phrase or theme.
+         */
+        post: operations["mark_passage"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1623,16 +1959,34 @@ export interface components {
              */
             margin: number[] | null;
         };
+        /** GroupTree */
+        GroupTree: {
+            /** Names */
+            names: string[];
+            /** Linkage */
+            linkage: number[][];
+            /** Cophenetic Correlation */
+            cophenetic_correlation: number | null;
+        };
         /** Health */
         Health: {
             /**
              * Status
-             * @default ok
-             * @constant
+             * @description Degraded: people can work, but runs wait. Down: the database does not answer.
+             * @enum {string}
              */
-            status: "ok";
+            status: "ok" | "degraded" | "down";
             /** Version */
             version: string;
+            /** Database */
+            database: boolean;
+            /** Broker */
+            broker: boolean | null;
+            /**
+             * Workers
+             * @description How many are alive. This and `broker` are null where the server computes runs itself.
+             */
+            workers: number | null;
         };
         /**
          * HeatMap
@@ -1659,6 +2013,22 @@ export interface components {
             y: number[] | string[];
             /** Z */
             z: (number | null)[][];
+        };
+        /** Invitation */
+        Invitation: {
+            /**
+             * Link
+             * @description A path on this server at which the user sets a password: once, within three days.
+             */
+            link: string;
+        };
+        /** Issued */
+        Issued: {
+            /**
+             * Token
+             * @description Send it as `Authorization: Bearer TOKEN`. It is not shown again.
+             */
+            token: string;
         };
         /** LabelSetOut */
         LabelSetOut: {
@@ -1700,20 +2070,9 @@ export interface components {
              * Format: date-time
              */
             created_at: string;
-            /**
-             * Revision
-             * @description Rises with every change to the project.
-             */
-            revision: number;
-            /**
-             * Recordings
-             * @default 0
-             */
+            /** Recordings */
             recordings: number;
-            /**
-             * Units
-             * @default 0
-             */
+            /** Units */
             units: number;
         };
         /** ListedRun */
@@ -1766,6 +2125,18 @@ export interface components {
             /** X */
             x: number;
         };
+        /** Marking */
+        Marking: {
+            /**
+             * Level
+             * @enum {string}
+             */
+            level: "phrase" | "theme";
+            /** @description The rendition to replace or delete */
+            was?: components["schemas"]["PassageIn"] | null;
+            /** @description It takes its units from others of its level */
+            now?: components["schemas"]["PassageIn"] | null;
+        };
         /**
          * Measurements
          * @description Frequencies are null for a unit that is silent within the band.
@@ -1793,6 +2164,31 @@ export interface components {
              * @description From the low to the high frequency
              */
             bandwidth_hz: number | null;
+        };
+        /** MemberOut */
+        MemberOut: {
+            /** User Name */
+            user_name: string;
+            /**
+             * Role
+             * @enum {string}
+             */
+            role: "viewer" | "annotator" | "owner";
+            /** Blind Set Id */
+            blind_set_id: number | null;
+        };
+        /** Membership */
+        Membership: {
+            /**
+             * Role
+             * @enum {string}
+             */
+            role: "viewer" | "annotator" | "owner";
+            /**
+             * Blind Set Id
+             * @description Confines an annotator to this blind sample
+             */
+            blind_set_id?: number | null;
         };
         /**
          * Methods compared on your labels
@@ -1887,6 +2283,11 @@ export interface components {
              */
             copy_of?: string | null;
         };
+        /** NewToken */
+        NewToken: {
+            /** Purpose */
+            purpose: string;
+        };
         /** NewUnit */
         NewUnit: {
             /** Onset S */
@@ -1905,6 +2306,73 @@ export interface components {
              * @default 0
              */
             channel?: number;
+        };
+        /** NewUser */
+        NewUser: {
+            /** Name */
+            name: string;
+        };
+        /** Occurrence */
+        Occurrence: {
+            /** Recording */
+            recording: string;
+            /** Channel */
+            channel: number;
+            /** Onset S */
+            onset_s: number;
+            /** Offset S */
+            offset_s: number;
+            /** Positions */
+            positions: number[];
+            /** Name */
+            name: string;
+        };
+        /** PassageIn */
+        PassageIn: {
+            /**
+             * Channel
+             * @description Counted from 0
+             * @default 0
+             */
+            channel?: number;
+            /** Onset S */
+            onset_s: number;
+            /** Offset S */
+            offset_s: number;
+            /** Recording Id */
+            recording_id: number;
+            /** Name */
+            name: string;
+        };
+        /** PasswordChange */
+        PasswordChange: {
+            /** Current */
+            current: string;
+            /** Password */
+            password: string;
+        };
+        /** PasswordFromLink */
+        PasswordFromLink: {
+            /** Token */
+            token: string;
+            /** Password */
+            password: string;
+        };
+        /**
+         * Phrase
+         * @description A short sequence of units that recurs, give or take a unit or some repeats.
+         */
+        Phrase: {
+            /** Name */
+            name: string;
+            /** Units */
+            units: string[];
+            /** Count */
+            count: number;
+            /** Coverage */
+            coverage: number;
+            /** Variants */
+            variants: components["schemas"]["Variant"][];
         };
         /** Preview */
         Preview: {
@@ -1995,6 +2463,17 @@ export interface components {
              * @description Rises with every change to the project.
              */
             revision: number;
+            /**
+             * Role
+             * @description What the caller is in this project.
+             * @enum {string}
+             */
+            role: "viewer" | "annotator" | "owner";
+            /**
+             * Blind Set Id
+             * @description The blind sample to which the caller is confined, if any.
+             */
+            blind_set_id: number | null;
         };
         /**
          * Reading
@@ -2253,6 +2732,21 @@ export interface components {
              */
             type: string | null;
         };
+        /** Renaming */
+        Renaming: {
+            /**
+             * Level
+             * @enum {string}
+             */
+            level: "phrase" | "theme";
+            /** Name */
+            name: string;
+            /**
+             * To
+             * @description The name of another of its level merges the two
+             */
+            to: string;
+        };
         /**
          * Consistency of repeated runs
          * @description Would another run give the same types? Clusters several times and counts the units that
@@ -2497,6 +2991,69 @@ export interface components {
             /** High */
             high?: (number | null)[] | null;
         };
+        /** SessionOut */
+        SessionOut: {
+            /**
+             * Accounts
+             * @description False on a laptop, where nobody signs in.
+             */
+            accounts: boolean;
+            user: components["schemas"]["UserOut"] | null;
+        };
+        /**
+         * SetMedian
+         * @description The song or rendition of a group that is most like the group's others.
+         */
+        SetMedian: {
+            /** Group */
+            group: string;
+            /** Members */
+            members: number;
+            /** Recording */
+            recording: string;
+            /** Channel */
+            channel: number;
+            /** Onset S */
+            onset_s: number;
+            /** Offset S */
+            offset_s: number;
+            /** Sequence */
+            sequence: string[];
+            /** Similarity Within */
+            similarity_within: number | null;
+        };
+        /** SignIn */
+        SignIn: {
+            /** Name */
+            name: string;
+            /** Password */
+            password: string;
+        };
+        /** SongComparison */
+        SongComparison: {
+            /**
+             * Level
+             * @enum {string}
+             */
+            level: "units" | "phrases" | "themes" | "renditions";
+            /** Beta */
+            beta: number | null;
+            /** Medians */
+            medians: components["schemas"]["SetMedian"][];
+            /** Similarity */
+            similarity: number[][];
+            tree: components["schemas"]["GroupTree"];
+            findings: components["schemas"]["Findings"];
+        };
+        /** SongOut */
+        SongOut: {
+            structure: components["schemas"]["Structure"];
+            /**
+             * Unit Ids
+             * @description The unit at each of the structure's positions.
+             */
+            unit_ids: number[];
+        };
         /**
          * Spans
          * @description Units as a run saw them, one list a column.
@@ -2553,6 +3110,57 @@ export interface components {
              * @enum {string}
              */
             split_by?: "unit" | "recording";
+        };
+        /** Standing */
+        Standing: {
+            /** Administrator */
+            administrator: boolean;
+            /** Disabled */
+            disabled: boolean;
+        };
+        /**
+         * Stretch
+         * @description Units that follow each other in one channel of a recording.
+         */
+        Stretch: {
+            /** Recording */
+            recording: string;
+            /** Channel */
+            channel: number;
+            /** Onset S */
+            onset_s: number;
+            /** Offset S */
+            offset_s: number;
+            /** Positions */
+            positions: number[];
+        };
+        /** Structure */
+        Structure: {
+            /**
+             * Origin
+             * @enum {string}
+             */
+            origin: "found" | "annotated";
+            /** Bout Gap S */
+            bout_gap_s: number;
+            /** Unit Count */
+            unit_count: number;
+            /** Coverage */
+            coverage: number;
+            /** Phrases */
+            phrases: components["schemas"]["Phrase"][];
+            /** Themes */
+            themes: components["schemas"]["Theme"][];
+            /** Bouts */
+            bouts: components["schemas"]["Stretch"][];
+            /** Phrase Occurrences */
+            phrase_occurrences: components["schemas"]["Occurrence"][];
+            /** Theme Occurrences */
+            theme_occurrences: components["schemas"]["Occurrence"][];
+            /** Unit Types */
+            unit_types: string[];
+            /** Transitions */
+            transitions: components["schemas"]["Transition"][];
         };
         /**
          * Your labels, checked by a classifier
@@ -2649,6 +3257,41 @@ export interface components {
             notes: string[];
         };
         /**
+         * Theme
+         * @description A run of one phrase, or of similar phrases.
+         */
+        Theme: {
+            /** Name */
+            name: string;
+            /** Phrases */
+            phrases: string[];
+            /** Count */
+            count: number;
+            /** Coverage */
+            coverage: number;
+        };
+        /** TokenOut */
+        TokenOut: {
+            /** Digest */
+            digest: string;
+            /** Purpose */
+            purpose: string;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+        };
+        /** Transition */
+        Transition: {
+            /** Before */
+            before: string;
+            /** After */
+            after: string;
+            /** Count */
+            count: number;
+        };
+        /**
          * TreeOut
          * @description Nodes 0 to n - 1 are the leaves. Merge i joins `left[i]` and `right[i]` as node n + i.
          */
@@ -2728,6 +3371,22 @@ export interface components {
             /** Unit Id */
             unit_id: number;
         };
+        /** UserOut */
+        UserOut: {
+            /** Name */
+            name: string;
+            /** Administrator */
+            administrator: boolean;
+            /** Disabled */
+            disabled: boolean;
+        };
+        /** Variant */
+        Variant: {
+            /** Units */
+            units: (string | null)[];
+            /** Count */
+            count: number;
+        };
     };
     responses: never;
     parameters: never;
@@ -2754,6 +3413,486 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["Health"];
                 };
+            };
+            /** @description Service Unavailable */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Health"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_session: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SessionOut"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    sign_in: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SignIn"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SessionOut"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    sign_out: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    set_password: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PasswordFromLink"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SessionOut"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    change_password: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PasswordChange"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SessionOut"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_tokens: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TokenOut"][];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    create_token: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewToken"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Issued"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    revoke_token: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                digest: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_users: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["UserOut"][];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    create_user: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewUser"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Invitation"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    reset_password: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                user_name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Invitation"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    set_standing: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                user_name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Standing"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["UserOut"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_members: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MemberOut"][];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    set_member: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                user_name: string;
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Membership"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MemberOut"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    remove_member: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                user_name: string;
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description Client Error */
             "4XX": {
@@ -3099,7 +4238,7 @@ export interface operations {
                 name: string;
             };
             header?: {
-                /** @description Who is working, percent-encoded */
+                /** @description Without accounts: who works, percent-encoded */
                 "x-author"?: string;
             };
             path: {
@@ -3140,7 +4279,7 @@ export interface operations {
                 name: string;
             };
             header?: {
-                /** @description Who is working, percent-encoded */
+                /** @description Without accounts: who works, percent-encoded */
                 "x-author"?: string;
             };
             path: {
@@ -3178,7 +4317,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description Who is working, percent-encoded */
+                /** @description Without accounts: who works, percent-encoded */
                 "x-author"?: string;
             };
             path: {
@@ -3213,7 +4352,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description Who is working, percent-encoded */
+                /** @description Without accounts: who works, percent-encoded */
                 "x-author"?: string;
             };
             path: {
@@ -3458,7 +4597,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description Who is working, percent-encoded */
+                /** @description Without accounts: who works, percent-encoded */
                 "x-author"?: string;
             };
             path: {
@@ -3496,7 +4635,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description Who is working, percent-encoded */
+                /** @description Without accounts: who works, percent-encoded */
                 "x-author"?: string;
             };
             path: {
@@ -3534,7 +4673,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description Who is working, percent-encoded */
+                /** @description Without accounts: who works, percent-encoded */
                 "x-author"?: string;
             };
             path: {
@@ -3572,7 +4711,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description Who is working, percent-encoded */
+                /** @description Without accounts: who works, percent-encoded */
                 "x-author"?: string;
             };
             path: {
@@ -3610,7 +4749,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description Who is working, percent-encoded */
+                /** @description Without accounts: who works, percent-encoded */
                 "x-author"?: string;
             };
             path: {
@@ -3693,7 +4832,7 @@ export interface operations {
                 name: string;
             };
             header?: {
-                /** @description Who is working, percent-encoded */
+                /** @description Without accounts: who works, percent-encoded */
                 "x-author"?: string;
             };
             path: {
@@ -3830,7 +4969,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description Who is working, percent-encoded */
+                /** @description Without accounts: who works, percent-encoded */
                 "x-author"?: string;
             };
             path: {
@@ -3868,7 +5007,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description Who is working, percent-encoded */
+                /** @description Without accounts: who works, percent-encoded */
                 "x-author"?: string;
             };
             path: {
@@ -3906,7 +5045,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description Who is working, percent-encoded */
+                /** @description Without accounts: who works, percent-encoded */
                 "x-author"?: string;
             };
             path: {
@@ -3941,7 +5080,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description Who is working, percent-encoded */
+                /** @description Without accounts: who works, percent-encoded */
                 "x-author"?: string;
             };
             path: {
@@ -4012,7 +5151,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description Who is working, percent-encoded */
+                /** @description Without accounts: who works, percent-encoded */
                 "x-author"?: string;
             };
             path: {
@@ -4051,7 +5190,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description Who is working, percent-encoded */
+                /** @description Without accounts: who works, percent-encoded */
                 "x-author"?: string;
             };
             path: {
@@ -4087,7 +5226,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description Who is working, percent-encoded */
+                /** @description Without accounts: who works, percent-encoded */
                 "x-author"?: string;
             };
             path: {
@@ -4127,7 +5266,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description Who is working, percent-encoded */
+                /** @description Without accounts: who works, percent-encoded */
                 "x-author"?: string;
             };
             path: {
@@ -4235,6 +5374,348 @@ export interface operations {
             };
         };
     };
+    get_song: {
+        parameters: {
+            query?: {
+                bout_gap_s?: number | null;
+                fewest_repeats?: number;
+            };
+            header?: never;
+            path: {
+                label_set_id: number;
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SongOut"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    forget_passages: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Without accounts: who works, percent-encoded */
+                "x-author"?: string;
+            };
+            path: {
+                label_set_id: number;
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Saved"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_transitions: {
+        parameters: {
+            query?: {
+                bout_gap_s?: number | null;
+                fewest_repeats?: number;
+            };
+            header?: never;
+            path: {
+                label_set_id: number;
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Findings"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_song_models: {
+        parameters: {
+            query?: {
+                bout_gap_s?: number | null;
+                fewest_repeats?: number;
+            };
+            header?: never;
+            path: {
+                label_set_id: number;
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Findings"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_similarity: {
+        parameters: {
+            query?: {
+                level?: "units" | "phrases" | "themes" | "renditions";
+                /** @description Group recordings by this metadata */
+                field?: string | null;
+                /** @description Weight by this clustering's distances */
+                run_id?: number | null;
+                beta?: number;
+                bout_gap_s?: number | null;
+                fewest_repeats?: number;
+            };
+            header?: never;
+            path: {
+                label_set_id: number;
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SongComparison"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    export_similarity: {
+        parameters: {
+            query?: {
+                level?: "units" | "phrases" | "themes" | "renditions";
+                /** @description Group recordings by this metadata */
+                field?: string | null;
+                /** @description Weight by this clustering's distances */
+                run_id?: number | null;
+                beta?: number;
+                bout_gap_s?: number | null;
+                fewest_repeats?: number;
+            };
+            header?: never;
+            path: {
+                project_id: number;
+                label_set_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": string;
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    export_song_table: {
+        parameters: {
+            query: {
+                of: "passages" | "transitions" | "models";
+                bout_gap_s?: number | null;
+                fewest_repeats?: number;
+            };
+            header?: never;
+            path: {
+                project_id: number;
+                label_set_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": string;
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    rename_passages: {
+        parameters: {
+            query?: {
+                bout_gap_s?: number | null;
+                fewest_repeats?: number;
+            };
+            header?: {
+                /** @description Without accounts: who works, percent-encoded */
+                "x-author"?: string;
+            };
+            path: {
+                label_set_id: number;
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Renaming"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Saved"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    mark_passage: {
+        parameters: {
+            query?: {
+                bout_gap_s?: number | null;
+                fewest_repeats?: number;
+            };
+            header?: {
+                /** @description Without accounts: who works, percent-encoded */
+                "x-author"?: string;
+            };
+            path: {
+                label_set_id: number;
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Marking"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Saved"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_edits: {
         parameters: {
             query?: {
@@ -4273,7 +5754,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description Who is working, percent-encoded */
+                /** @description Without accounts: who works, percent-encoded */
                 "x-author"?: string;
             };
             path: {
@@ -4339,7 +5820,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description Who is working, percent-encoded */
+                /** @description Without accounts: who works, percent-encoded */
                 "x-author"?: string;
             };
             path: {
@@ -4408,7 +5889,10 @@ export interface operations {
     delete_run: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description Without accounts: who works, percent-encoded */
+                "x-author"?: string;
+            };
             path: {
                 run_id: number;
                 project_id: number;
@@ -4438,7 +5922,10 @@ export interface operations {
     cancel_run: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description Without accounts: who works, percent-encoded */
+                "x-author"?: string;
+            };
             path: {
                 run_id: number;
                 project_id: number;
@@ -4635,7 +6122,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description Who is working, percent-encoded */
+                /** @description Without accounts: who works, percent-encoded */
                 "x-author"?: string;
             };
             path: {

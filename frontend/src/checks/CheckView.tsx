@@ -1,5 +1,5 @@
-import { Download } from "lucide-react";
 import { useState } from "react";
+import { Editable } from "../accounts/Editable";
 import { projectUrl, type Schemas } from "../api/client";
 import { useProjectId } from "../api/queries";
 import { LabelSetPicker } from "../labels/Labelling";
@@ -7,7 +7,7 @@ import { useLabelSets, useLabels } from "../labels/labels";
 import { DeleteRun, RunOutcome } from "../runs/RunOutcome";
 import { type AnalysisRun, analysesOf, useRuns, useStartRun } from "../runs/runs";
 import { useKeptInUrl, useView } from "../shell/view";
-import type { Clustering } from "../tree/clustering";
+import { type Clustering, useCutter } from "../tree/clustering";
 import { Field, Picker } from "../ui/controls";
 import { moment } from "../ui/format";
 import { useSettled } from "../ui/hooks";
@@ -45,13 +45,15 @@ export function CheckView({ clustering, kind }: { clustering: Clustering; kind: 
         <div className="row">
           <h2 className="grow">{kind.title}</h2>
           {kind.needs_labels && <LabelSetPicker />}
-          <button
-            type="submit"
-            className={run ? "" : "primary"}
-            disabled={lacksLabels || start.isPending}
-          >
-            {run ? "Run again" : "Run this check"}
-          </button>
+          <Editable>
+            <button
+              type="submit"
+              className={run ? "" : "primary"}
+              disabled={lacksLabels || start.isPending}
+            >
+              {run ? "Run again" : "Run this check"}
+            </button>
+          </Editable>
         </div>
         <p className="muted">{kind.question}</p>
         {lacksLabels && (
@@ -106,13 +108,19 @@ function Result(props: {
   const [weight, setWeight] = useState(Number(useView().get("weight")) || 1);
   const penalty_weight = useSettled(weight, 100);
   useKeptInUrl({ weight: weight === 1 ? null : weight });
+  const setCut = useCutter(props.clustering);
   const query = useFindings(run.id, penalty_weight);
   const labelSet = useLabelSets().data?.find(({ id }) => id === run.request.label_set_id);
   const { kind: _kind, ...settings } = run.request.settings;
   if (!query.data) return <Waiting query={query} />;
   return (
     <>
-      <FindingsView clustering={props.clustering} findings={query.data} />
+      <FindingsView
+        findings={query.data}
+        tableUrl={projectUrl(projectId, `runs/${run.id}/findings.csv`, { penalty_weight })}
+        k={props.clustering.clusters.length}
+        onK={setCut}
+      />
       {kind.has_penalty && (
         <Field
           label={`Penalty weight: ${weight}`}
@@ -138,16 +146,6 @@ function Result(props: {
           values={labelSet ? { ...settings, "Label set": labelSet.name } : settings}
         />
       </details>
-      <div className="row">
-        <a
-          className="button"
-          download
-          href={projectUrl(projectId, `runs/${run.id}/findings.csv`, { penalty_weight })}
-        >
-          <Download />
-          Download the table
-        </a>
-      </div>
     </>
   );
 }

@@ -81,7 +81,7 @@ function Distances({ clustering }: { clustering: Clustering }) {
   if (!query.data) return <Waiting query={query} />;
   return (
     <section className="card stack">
-      <FindingsView clustering={clustering} findings={query.data} />
+      <FindingsView findings={query.data} />
     </section>
   );
 }

@@ -1,21 +1,18 @@
-import { Link } from "react-router";
+import { Download } from "lucide-react";
 import type { Schemas } from "../api/client";
 import { FindingsPlot } from "../figures/FindingsPlot";
-import { useView } from "../shell/view";
-import { type Clustering, useCutter } from "../tree/clustering";
-import { count } from "../ui/format";
 import { Notice } from "../ui/states";
 
-export function FindingsView({
-  clustering,
-  findings,
-}: {
-  clustering: Clustering;
+interface Props {
   findings: Schemas["Findings"];
-}) {
-  const view = useView();
-  const setCut = useCutter(clustering);
-  const k = clustering.clusters.length;
+  tableUrl?: string;
+  /** The tree's cut, for curves over the number of clusters. */
+  k?: number;
+  onK?: (k: number) => void;
+}
+
+export function FindingsView({ findings, tableUrl, k, onK }: Props) {
+  const cuts = findings.figures.some((figure) => "series" in figure && figure.x_is_k);
   return (
     <>
       <p className="lead">{findings.conclusion}</p>
@@ -30,17 +27,20 @@ export function FindingsView({
           figure={figure}
           height={"z" in figure ? 440 : 290}
           k={k}
-          onK={setCut}
+          onK={onK}
         />
       ))}
       <p className="muted">
         <strong>How to read it.</strong> {findings.how_to_read}
+        {cuts && ` The red line is where the tree is cut, at ${k}. Click the curve to move it.`}
       </p>
-      {findings.figures.some((figure) => "series" in figure && figure.x_is_k) && (
-        <p className="muted">
-          The red line is where <Link to={view.link("tree")}>the tree</Link> is cut, at{" "}
-          {count(k, "cluster")}. Click the curve to move it.
-        </p>
+      {tableUrl && (
+        <div className="row">
+          <a className="button" download href={tableUrl}>
+            <Download />
+            Download the table
+          </a>
+        </div>
       )}
     </>
   );

@@ -1,5 +1,6 @@
 import { keepPreviousData, useMutation } from "@tanstack/react-query";
 import { History } from "lucide-react";
+import { Editable } from "../accounts/Editable";
 import { api, reply } from "../api/client";
 import { useProjectId, useProjectQuery } from "../api/queries";
 import { Page } from "../shell/Page";
@@ -60,14 +61,16 @@ export function HistoryPage() {
                     {edit.undone ? (
                       <span className="badge">Undone</span>
                     ) : (
-                      <button
-                        type="button"
-                        className="quiet"
-                        disabled={undo.isPending}
-                        onClick={() => undo.mutate(edit.id)}
-                      >
-                        Undo
-                      </button>
+                      <Editable>
+                        <button
+                          type="button"
+                          className="quiet"
+                          disabled={undo.isPending}
+                          onClick={() => undo.mutate(edit.id)}
+                        >
+                          Undo
+                        </button>
+                      </Editable>
                     )}
                   </td>
                 </tr>

@@ -1,4 +1,5 @@
 import { Redo2, Undo2 } from "lucide-react";
+import { useCanEdit } from "../accounts/Editable";
 import { useProjectId } from "../api/queries";
 import { IconButton } from "../ui/controls";
 import { count } from "../ui/format";
@@ -15,6 +16,7 @@ export function SaveStatus() {
     "Mod+z": (event) => reverse(event.shiftKey ? "redo" : "undo"),
     "Mod+y": () => reverse("redo"),
   });
+  if (!useCanEdit()) return <span className="badge">View only</span>;
   return (
     <div className="row tight">
       <span className="saved">
@@ -50,7 +52,7 @@ export function SaveTrouble() {
       </div>
     );
   }
-  const refused = trouble.status >= 400 && trouble.status < 500;
+  const refused = trouble.status >= 400 && trouble.status < 500 && trouble.status !== 401;
   const contested = trouble.status === 409 && canOverrule(waiting[0].op);
   return (
     <div className="trouble card stack">

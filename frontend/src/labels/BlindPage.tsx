@@ -5,6 +5,7 @@ import { useProjectId } from "../api/queries";
 import { SaveStatus } from "../history/SaveStatus";
 import { NotFound } from "../shell/NotFound";
 import { Personal } from "../shell/Personal";
+import { useProject } from "../shell/ProjectShell";
 import { useKeptInUrl, useView } from "../shell/view";
 import { DisplayMenu } from "../sound/DisplayMenu";
 import { play, playKeys } from "../sound/player";
@@ -32,6 +33,7 @@ export function BlindPage() {
 function Session({ labels, sample }: { labels: Labels; sample: Unit[] }) {
   const projectId = useProjectId();
   const view = useView();
+  const confined = useProject().blind_set_id;
   const firstOpen = sample.findIndex(({ id }) => !labels.of.has(id));
   const [at, setAt] = useState(() =>
     clamp(
@@ -80,15 +82,17 @@ function Session({ labels, sample }: { labels: Labels; sample: Unit[] }) {
             title={firstOpen < 0 ? "All labelled. Thank you." : "That was the last one"}
           >
             {firstOpen < 0 ? (
-              <Link
-                className="button primary"
-                to={view.link("compare", {
-                  rows: view.get("set") && `set:${view.get("set")}`,
-                  columns: `set:${labels.set?.id}`,
-                })}
-              >
-                Leave blind mode and compare
-              </Link>
+              !confined && (
+                <Link
+                  className="button primary"
+                  to={view.link("compare", {
+                    rows: view.get("set") && `set:${view.get("set")}`,
+                    columns: `set:${labels.set?.id}`,
+                  })}
+                >
+                  Leave blind mode and compare
+                </Link>
+              )
             ) : (
               <button type="button" onClick={() => go(firstOpen)}>
                 Go to the first without a label

@@ -2,10 +2,13 @@ import { useMutation } from "@tanstack/react-query";
 import { Copy, EyeOff, Plus, Tags, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { Link } from "react-router";
+import { Editable } from "../accounts/Editable";
+import { useSession } from "../accounts/session";
 import { api, reply, type Schemas } from "../api/client";
 import { useProjectId } from "../api/queries";
 import { announce, commit } from "../history/outbox";
 import { Page } from "../shell/Page";
+import { useProject } from "../shell/ProjectShell";
 import { useView } from "../shell/view";
 import { Field, IconButton, InlineInput } from "../ui/controls";
 import { FormDialog } from "../ui/Dialog";
@@ -35,7 +38,7 @@ export function LabelSetsPage() {
     </div>
   );
   return (
-    <Page title="Label sets" tools={tools}>
+    <Page title="Label sets" tools={<Editable>{tools}</Editable>}>
       {!sets.data && <Waiting query={sets} />}
       {sets.data?.length === 0 && (
         <Empty icon={Tags} title="No labels yet">
@@ -83,34 +86,38 @@ function SetView({ set }: { set: LabelSet }) {
   return (
     <section className="card stack">
       <div className="row">
-        <InlineInput
-          className="quiet grow lead"
-          aria-label="Name of the label set"
-          value={set.name}
-          onCommit={(name) =>
-            edit.mutate(
-              reply(
-                api.PATCH("/api/projects/{project_id}/label-sets/{label_set_id}", {
-                  params,
-                  body: { name },
-                }),
-              ),
-            )
-          }
-        />
-        <span className="muted small nowrap">
-          {count(labels.of.size, "label")} · started by {set.author}
-        </span>
-        <IconButton icon={Copy} label="Copy this label set" onClick={() => setCopying(true)} />
-        <IconButton
-          icon={Trash2}
-          label="Delete this label set"
-          onClick={() =>
-            edit.mutate(
-              reply(api.DELETE("/api/projects/{project_id}/label-sets/{label_set_id}", { params })),
-            )
-          }
-        />
+        <Editable>
+          <InlineInput
+            className="quiet grow lead"
+            aria-label="Name of the label set"
+            value={set.name}
+            onCommit={(name) =>
+              edit.mutate(
+                reply(
+                  api.PATCH("/api/projects/{project_id}/label-sets/{label_set_id}", {
+                    params,
+                    body: { name },
+                  }),
+                ),
+              )
+            }
+          />
+          <span className="muted small nowrap">
+            {count(labels.of.size, "label")} · started by {set.author}
+          </span>
+          <IconButton icon={Copy} label="Copy this label set" onClick={() => setCopying(true)} />
+          <IconButton
+            icon={Trash2}
+            label="Delete this label set"
+            onClick={() =>
+              edit.mutate(
+                reply(
+                  api.DELETE("/api/projects/{project_id}/label-sets/{label_set_id}", { params }),
+                ),
+              )
+            }
+          />
+        </Editable>
       </div>
       <Failure error={edit.error} />
       {set.sample && (
@@ -143,6 +150,8 @@ function BlindDialog({ onClose }: { onClose: () => void }) {
   const project_id = useProjectId();
   const view = useView();
   const labels = useLabels();
+  const { role } = useProject();
+  const assigns = useSession().data?.accounts && role === "owner";
   const total = useUnits().all.length;
   const first = labels.of.size ? labels.set : undefined;
   const pool = first ? labels.of.size : total;
@@ -161,7 +170,8 @@ function BlindDialog({ onClose }: { onClose: () => void }) {
         }),
       ),
     );
-    view.go(`blind/${id}`, { set: first?.id });
+    if (assigns) view.go("people");
+    else view.go(`blind/${id}`, { set: first?.id });
   };
   return (
     <FormDialog
@@ -175,6 +185,7 @@ function BlindDialog({ onClose }: { onClose: () => void }) {
         {first && ` of the units labelled in “${first.name}”, and is offered its type names`}.
         Clusters and other people’s labels stay hidden.
       </p>
+      {assigns && <Notice>Next, make someone this sample’s blind observer under People.</Notice>}
       <Field label="Name of their label set">
         <input name="name" required maxLength={500} defaultValue="Second observer" />
       </Field>

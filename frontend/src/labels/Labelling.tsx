@@ -1,4 +1,5 @@
 import { useState } from "react";
+import { useCanEdit } from "../accounts/Editable";
 import { api, reply } from "../api/client";
 import { useProjectId } from "../api/queries";
 import { commit } from "../history/outbox";
@@ -66,6 +67,7 @@ export function NewLabelSetDialog(props: {
 export function Labelling(props: { unitIds: Iterable<number>; onLabelled?: () => void }) {
   const labels = useLabels();
   const [creating, setCreating] = useState(false);
+  if (!useCanEdit()) return <LabelSetPicker />;
   return (
     <section className="card row labelling" aria-label="Labelling">
       <LabelSetPicker label="Label in" />

@@ -1,6 +1,7 @@
 import { Trash2 } from "lucide-react";
 import { useState } from "react";
 import { Link } from "react-router";
+import { Editable } from "../accounts/Editable";
 import { api, reply, type Schemas } from "../api/client";
 import { useProjectId } from "../api/queries";
 import { useView } from "../shell/view";
@@ -44,21 +45,23 @@ export function TypeTable({
                 <th scope="row">
                   <div className="row">
                     <Dot colour={colours.get(name) as string} />
-                    <InlineInput
-                      className="quiet grow"
-                      aria-label={`Name of type ${name}`}
-                      value={name}
-                      onCommit={(name) =>
-                        onEdit(
-                          reply(
-                            api.PATCH(
-                              "/api/projects/{project_id}/label-sets/{label_set_id}/types/{type_id}",
-                              { params, body: { name } },
+                    <Editable>
+                      <InlineInput
+                        className="quiet grow"
+                        aria-label={`Name of type ${name}`}
+                        value={name}
+                        onCommit={(name) =>
+                          onEdit(
+                            reply(
+                              api.PATCH(
+                                "/api/projects/{project_id}/label-sets/{label_set_id}/types/{type_id}",
+                                { params, body: { name } },
+                              ),
                             ),
-                          ),
-                        )
-                      }
-                    />
+                          )
+                        }
+                      />
+                    </Editable>
                   </div>
                 </th>
                 <td>
@@ -81,41 +84,43 @@ export function TypeTable({
                 </td>
                 <td>
                   <div className="row end tight">
-                    <Select
-                      className="merge-into"
-                      aria-label={`Merge ${name} into`}
-                      value=""
-                      options={[
-                        ["", "Merge into…"],
-                        ...types
-                          .filter((other) => other.id !== id)
-                          .map((other) => [other.id, other.name] as const),
-                      ]}
-                      onChange={(into) =>
-                        onEdit(
-                          reply(
-                            api.POST(
-                              "/api/projects/{project_id}/label-sets/{label_set_id}/types/{type_id}/merge",
-                              { params, body: { into: Number(into) } },
+                    <Editable>
+                      <Select
+                        className="merge-into"
+                        aria-label={`Merge ${name} into`}
+                        value=""
+                        options={[
+                          ["", "Merge into…"],
+                          ...types
+                            .filter((other) => other.id !== id)
+                            .map((other) => [other.id, other.name] as const),
+                        ]}
+                        onChange={(into) =>
+                          onEdit(
+                            reply(
+                              api.POST(
+                                "/api/projects/{project_id}/label-sets/{label_set_id}/types/{type_id}/merge",
+                                { params, body: { into: Number(into) } },
+                              ),
                             ),
-                          ),
-                        )
-                      }
-                    />
-                    <IconButton
-                      icon={Trash2}
-                      label={`Delete type ${name}`}
-                      onClick={() =>
-                        onEdit(
-                          reply(
-                            api.DELETE(
-                              "/api/projects/{project_id}/label-sets/{label_set_id}/types/{type_id}",
-                              { params },
+                          )
+                        }
+                      />
+                      <IconButton
+                        icon={Trash2}
+                        label={`Delete type ${name}`}
+                        onClick={() =>
+                          onEdit(
+                            reply(
+                              api.DELETE(
+                                "/api/projects/{project_id}/label-sets/{label_set_id}/types/{type_id}",
+                                { params },
+                              ),
                             ),
-                          ),
-                        )
-                      }
-                    />
+                          )
+                        }
+                      />
+                    </Editable>
                   </div>
                 </td>
               </tr>

@@ -10,6 +10,7 @@ export function ProjectSettings() {
   const project = useProject();
   const navigate = useNavigate();
   const [dialog, setDialog] = useState<"rename" | "delete" | null>(null);
+  if (project.role !== "owner") return null;
   const path = { project_id: project.id };
   const rename = async (form: FormData) => {
     const body = { name: form.get("name") as string };

@@ -1,3 +1,4 @@
+import { useSession } from "../accounts/session";
 import "./projects.css";
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { FolderOpen, Plus } from "lucide-react";
@@ -17,6 +18,7 @@ export function ProjectsPage() {
     queryFn: () => reply(api.GET("/api/projects")),
     staleTime: 0,
   });
+  const user = useSession().data?.user;
   const [sent, setSent] = useState(0);
   const onSuccess = ({ id }: Schemas["ProjectOut"]) => navigate(`/projects/${id}`);
   const create = useMutation({
@@ -38,6 +40,11 @@ export function ProjectsPage() {
       <header className="row">
         <Brand />
         <span className="grow" />
+        {user && (
+          <Link to="/account" title="Your account">
+            {user.name}
+          </Link>
+        )}
         <ThemeButton />
       </header>
       <div className="stack tight">
@@ -76,7 +83,7 @@ export function ProjectsPage() {
       {open.isPending && <progress value={sent} aria-label="Opening the archive" />}
       <Failure error={create.error ?? open.error} />
       {!projects.data && <Waiting query={projects} />}
-      {projects.data?.length === 0 && (
+      {projects.data?.length === 0 && !user && (
         <p className="muted small">
           No projects yet. To look around first, start songtree with <code>--demo</code>.
         </p>

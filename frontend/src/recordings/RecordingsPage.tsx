@@ -1,3 +1,4 @@
+import { Editable, useCanEdit } from "../accounts/Editable";
 import "./recordings.css";
 import { ScanSearch } from "lucide-react";
 import { useState } from "react";
@@ -23,23 +24,28 @@ export function RecordingsPage() {
   // Once shown, the form stays: it opens the tree when its run has finished.
   const [offered, setOffered] = useState(false);
   if (none && units.all.length > 0 && !offered) setOffered(true);
+  const canEdit = useCanEdit();
   const used = new Set(units.all.map((unit) => unit.recording_id));
   const bare = units.ready ? recordings.all.filter(({ id }) => !used.has(id)) : [];
   return (
     <Page title="Recordings">
       {recordings.ready ? (
-        <DropZone roomy={!recordings.all.length} />
+        canEdit && <DropZone roomy={!recordings.all.length} />
       ) : (
         <Waiting query={recordings} />
       )}
-      {bare.length > 0 && <FindUnits recordings={bare} />}
-      {offered && units.all.length > 0 && (
+      {canEdit && bare.length > 0 && <FindUnits recordings={bare} />}
+      {canEdit && offered && units.all.length > 0 && (
         <section className="card stack next-step">
           <h2>Next: sort {count(units.all.length, "unit")} into types</h2>
           <FindTypes />
         </section>
       )}
-      {recordings.all.length > 0 && <RecordingTable />}
+      {recordings.all.length > 0 && (
+        <Editable>
+          <RecordingTable />
+        </Editable>
+      )}
     </Page>
   );
 }

@@ -1,5 +1,6 @@
 import { Trash2 } from "lucide-react";
 import { useState } from "react";
+import { useCanEdit } from "../accounts/Editable";
 import { api, reply } from "../api/client";
 import { refresh, useProjectId } from "../api/queries";
 import { IconButton } from "../ui/controls";
@@ -18,6 +19,7 @@ export function RunOutcome({ run }: { run: Run }) {
 export function DeleteRun({ run }: { run: Run }) {
   const project_id = useProjectId();
   const [asking, setAsking] = useState(false);
+  if (!useCanEdit()) return null;
   const remove = async () => {
     await reply(
       api.DELETE("/api/projects/{project_id}/runs/{run_id}", {

@@ -1,9 +1,9 @@
-import { useMutation } from "@tanstack/react-query";
+import { useMutation, useQuery } from "@tanstack/react-query";
 import { useEffect } from "react";
 import { api, reply, type Schemas } from "../api/client";
 import { refresh, useProjectId, useProjectQuery } from "../api/queries";
 import { duration } from "../ui/format";
-import { Failure } from "../ui/states";
+import { Failure, Notice } from "../ui/states";
 import { isUnfinished, type Run } from "./runs";
 
 function timeLeft({ started_at, progress }: Schemas["RunOut"]): string {
@@ -24,6 +24,12 @@ export function RunProgress({ run: listed }: { run: Run }) {
   const cancel = useMutation({
     mutationFn: () =>
       reply(api.POST("/api/projects/{project_id}/runs/{run_id}/cancel", { params })),
+  });
+  const { data: health } = useQuery({
+    queryKey: ["health"],
+    queryFn: () => reply(api.GET("/api/health")),
+    refetchInterval: 3000,
+    gcTime: 0,
   });
   const ended = !isUnfinished(run);
   useEffect(() => {
@@ -46,6 +52,12 @@ export function RunProgress({ run: listed }: { run: Run }) {
         </button>
       </div>
       <progress value={run.progress} aria-label={`Progress of run ${run.id}`} />
+      {health?.status === "degraded" && (
+        <Notice tone="caution">
+          {health.broker ? "No worker is alive" : "The server cannot reach its workers"}, so runs
+          wait. Tell your administrator; this one starts by itself once that is put right.
+        </Notice>
+      )}
       <Failure error={cancel.error} />
     </div>
   );

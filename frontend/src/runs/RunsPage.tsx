@@ -1,5 +1,6 @@
 import { AudioLines } from "lucide-react";
 import { Link } from "react-router";
+import { Editable } from "../accounts/Editable";
 import { Page } from "../shell/Page";
 import { useView } from "../shell/view";
 import { count, moment } from "../ui/format";
@@ -30,7 +31,9 @@ export function RunsPage() {
             <h2>Sort {count(units.all.length, "unit")} into types</h2>
             <p className="muted">Only the sound is used. Your labels play no part.</p>
           </div>
-          <FindTypes />
+          <Editable>
+            <FindTypes />
+          </Editable>
         </section>
       )}
       {!!runs?.length && (

@@ -1,7 +1,7 @@
 import "./shell.css";
 import { useQuery } from "@tanstack/react-query";
 import { createContext, use, useEffect, useRef } from "react";
-import { Outlet } from "react-router";
+import { Navigate, Outlet } from "react-router";
 import { type ApiError, api, reply, type Schemas } from "../api/client";
 import { refresh, useProjectId } from "../api/queries";
 import { SaveTrouble } from "../history/SaveStatus";
@@ -39,7 +39,7 @@ export function ProjectShell() {
   }, [project_id]);
 
   if ([404, 422].includes((query.error as ApiError)?.status)) {
-    return <NotFound reason="This project does not exist. It may have been deleted." />;
+    return <NotFound reason="This project has been deleted, or you are not one of its people." />;
   }
   if (!query.data) return <Waiting query={query} />;
   return (
@@ -52,6 +52,8 @@ export function ProjectShell() {
 
 /** The pages that share a run, a cut and a label set. */
 export function Workbench() {
+  const { blind_set_id } = useProject();
+  if (blind_set_id) return <Navigate to={`blind/${blind_set_id}`} replace />;
   return (
     <LabelsProvider>
       <ClusteringProvider>

@@ -8,11 +8,14 @@ import {
   LayoutGrid,
   ListChecks,
   LoaderCircle,
+  Music,
   Network,
   Sparkles,
   Tags,
+  Users,
 } from "lucide-react";
 import { Link, useLocation } from "react-router";
+import { useSession } from "../accounts/session";
 import { isUnfinished, useRuns } from "../runs/runs";
 import { Personal } from "./Personal";
 import { useProject } from "./ProjectShell";
@@ -36,11 +39,13 @@ const SECTIONS = [
       ["labels", "Label sets", Tags],
       ["compare", "Compare", GitCompareArrows],
       ["review", "Review", ListChecks],
+      ["songs", "Songs", Music],
     ],
   ],
   [
     "Project",
     [
+      ["people", "People", Users],
       ["history", "History", History],
       ["export", "Export", Download],
     ],
@@ -60,6 +65,7 @@ export function Sidebar() {
   const project = useProject();
   const view = useView();
   const here = (useLocation().pathname.split("/")[3] ?? "").replace("recordings", "");
+  const accounts = useSession().data?.accounts;
   const busy = useRuns().data?.some(isUnfinished);
   return (
     <nav className="sidebar" aria-label="Project">
@@ -71,17 +77,19 @@ export function Sidebar() {
         {SECTIONS.map(([heading, pages]) => (
           <div key={heading} className="section">
             <p>{heading}</p>
-            {pages.map(([page, text, Icon]) => (
-              <Link
-                key={page}
-                to={view.link(page)}
-                aria-current={page === here ? "page" : undefined}
-              >
-                <Icon />
-                <span className="grow">{text}</span>
-                {page === "runs" && busy && <LoaderCircle className="spin" />}
-              </Link>
-            ))}
+            {pages
+              .filter(([page]) => accounts || page !== "people")
+              .map(([page, text, Icon]) => (
+                <Link
+                  key={page}
+                  to={view.link(page)}
+                  aria-current={page === here ? "page" : undefined}
+                >
+                  <Icon />
+                  <span className="grow">{text}</span>
+                  {page === "runs" && busy && <LoaderCircle className="spin" />}
+                </Link>
+              ))}
           </div>
         ))}
       </div>

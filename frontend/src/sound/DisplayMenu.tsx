@@ -2,25 +2,31 @@ import { useMutation } from "@tanstack/react-query";
 import { SlidersHorizontal } from "lucide-react";
 import { useEffect, useId, useState } from "react";
 import { api, reply } from "../api/client";
-import { queryClient, useProjectId } from "../api/queries";
+import { queryClient } from "../api/queries";
+import { useProject } from "../shell/ProjectShell";
 import { Check, Field, InlineInput, Select } from "../ui/controls";
 import { Failure } from "../ui/states";
-import { type Display, useDisplay } from "./display";
+import { type Display, useDisplay, usePersonalDisplay } from "./display";
 
 export function DisplayMenu() {
   const id = useId();
-  const project_id = useProjectId();
+  const { id: project_id, role, blind_set_id } = useProject();
+  const personal = role === "viewer" || !!blind_set_id;
   const display = useDisplay();
   const change = useMutation({
     scope: { id: "display" },
-    mutationFn: (changes: Partial<Display> | null) => {
+    mutationFn: async (changes: Partial<Display> | null) => {
       const current = queryClient.getQueryData([project_id, "display"]) as Display;
+      if (personal)
+        return void usePersonalDisplay.setState({
+          [project_id]: changes && ({ ...display, ...changes } as Display),
+        });
       const body = changes && { ...current, ...changes };
       return reply(
         api.PUT("/api/projects/{project_id}/display", { params: { path: { project_id } }, body }),
       );
     },
-    onSuccess: (saved) => queryClient.setQueryData([project_id, "display"], saved),
+    onSuccess: (saved) => saved && queryClient.setQueryData([project_id, "display"], saved),
   });
   const number = (label: string, name: "low_hz" | "high_hz" | "window_s", scale = 1) => (
     <Field label={label}>
@@ -72,7 +78,11 @@ export function DisplayMenu() {
             </Check>
             <Failure error={change.error} />
             <div className="row">
-              <p className="grow muted small">Kept for this project. Clustering is not affected.</p>
+              <p className="grow muted small">
+                {personal
+                  ? "For this tab only."
+                  : "Kept for this project. Clustering is not affected."}
+              </p>
               <button type="button" onClick={() => change.mutate(null)}>
                 Reset
               </button>

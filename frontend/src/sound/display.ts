@@ -1,3 +1,4 @@
+import { create } from "zustand";
 import { api, projectUrl, reply, type Schemas } from "../api/client";
 import { useProjectId, useProjectQuery } from "../api/queries";
 import { clamp } from "../ui/format";
@@ -5,10 +6,16 @@ import type { Stretch } from "../units/units";
 
 export type Display = Schemas["Display-Output"];
 
-export function useDisplay() {
-  return useProjectQuery(["display"], (path) =>
+/** By project: the choices of someone who may not change the project's own. */
+export const usePersonalDisplay = create<Record<number, Display | null>>(() => ({}));
+
+export function useDisplay(): Display | undefined {
+  const projectId = useProjectId();
+  const personal = usePersonalDisplay((chosen) => chosen[projectId]);
+  const shared = useProjectQuery(["display"], (path) =>
     reply(api.GET("/api/projects/{project_id}/display", { params: { path } })),
-  ).data as Display | undefined;
+  ).data;
+  return personal ?? shared;
 }
 
 /** A function that gives the URL of a spectrogram, drawn as this project draws them. */

@@ -1,6 +1,7 @@
 import { Split } from "lucide-react";
 import { useEffect, useRef } from "react";
 import { Link } from "react-router";
+import { Editable } from "../accounts/Editable";
 import { useProjectId } from "../api/queries";
 import { save } from "../history/outbox";
 import { useLabels } from "../labels/labels";
@@ -70,21 +71,23 @@ export function ClusterCard({
           onChange={onTick}
         />
         <h3>{cluster.number}</h3>
-        <InlineInput
-          className="quiet grow"
-          aria-label={`Name of ${what}`}
-          placeholder="Name this type"
-          value={cluster.name}
-          onCommit={(name) =>
-            save(projectId, {
-              kind: "name",
-              runId: clustering.run.id,
-              nodes: cluster.key,
-              name,
-              was: cluster.name,
-            })
-          }
-        />
+        <Editable>
+          <InlineInput
+            className="quiet grow"
+            aria-label={`Name of ${what}`}
+            placeholder="Name this type"
+            value={cluster.name}
+            onCommit={(name) =>
+              save(projectId, {
+                kind: "name",
+                runId: clustering.run.id,
+                nodes: cluster.key,
+                name,
+                was: cluster.name,
+              })
+            }
+          />
+        </Editable>
         <PlayButton units={examples} label={`Play ${what}`} />
         <IconButton
           icon={Split}

@@ -1,5 +1,6 @@
 import { Minus, Plus } from "lucide-react";
 import { Link } from "react-router";
+import { useCanEdit } from "../accounts/Editable";
 import { useFindings } from "../checks/checks";
 import { FindingsPlot } from "../figures/FindingsPlot";
 import { Scores, useComparison } from "../labels/comparison";
@@ -122,6 +123,7 @@ function Curve(props: {
     ({ request, state }) => request.settings.kind === kind && state !== "cancelled",
   );
   const figure = useFindings(run?.state === "done" ? run.id : undefined).data?.figures[0];
+  const canEdit = useCanEdit();
   if (figure)
     return (
       <FindingsPlot
@@ -132,6 +134,7 @@ function Curve(props: {
       />
     );
   if (run && isUnfinished(run)) return <RunProgress run={run} />;
+  if (!canEdit) return null;
   return (
     <>
       <button

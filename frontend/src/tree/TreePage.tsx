@@ -1,3 +1,4 @@
+import { Editable } from "../accounts/Editable";
 import "./tree.css";
 import { Maximize2, Merge, Tags, ZoomIn, ZoomOut } from "lucide-react";
 import { useMemo, useState } from "react";
@@ -145,10 +146,12 @@ function TreeView({ clustering }: { clustering: Clustering }) {
           <Merge />
           Merge
         </button>
-        <button type="button" onClick={() => setSaving(true)}>
-          <Tags />
-          Save as labels
-        </button>
+        <Editable>
+          <button type="button" onClick={() => setSaving(true)}>
+            <Tags />
+            Save as labels
+          </button>
+        </Editable>
       </div>
       <ul className="plain-list scroll cluster-cards" aria-label="Clusters">
         {clusters.map((cluster, index) => (

@@ -1,3 +1,4 @@
+import { Editable } from "../accounts/Editable";
 import "./viewer.css";
 import {
   AudioLines,
@@ -164,50 +165,52 @@ function Viewer({ recording, display }: { recording: Recording; display: Display
           onClick={() => setViewport({ start_s: 0, span_s: duration_s })}
         />
         <span className="grow" />
-        <button
-          type="button"
-          aria-pressed={drawing}
-          title="Draw new units (D)"
-          onClick={() => setDrawing(!drawing)}
-        >
-          <SquareDashedMousePointer />
-          Draw
-        </button>
-        <button
-          type="button"
-          disabled={!edits.split}
-          title="Split the selected unit where you clicked (S)"
-          onClick={edits.split}
-        >
-          <Scissors />
-          Split
-        </button>
-        <button
-          type="button"
-          disabled={!edits.merge}
-          title="Merge the selected units (M)"
-          onClick={edits.merge}
-        >
-          <Merge />
-          Merge
-        </button>
-        <button
-          type="button"
-          disabled={!edits.remove}
-          title="Delete the selected units (Delete)"
-          onClick={edits.remove}
-        >
-          <Trash2 />
-          Delete
-        </button>
-        <button
-          type="button"
-          aria-pressed={finding}
-          onClick={() => view.set({ find: finding ? null : 1 })}
-        >
-          <ScanSearch />
-          Find units
-        </button>
+        <Editable>
+          <button
+            type="button"
+            aria-pressed={drawing}
+            title="Draw new units (D)"
+            onClick={() => setDrawing(!drawing)}
+          >
+            <SquareDashedMousePointer />
+            Draw
+          </button>
+          <button
+            type="button"
+            disabled={!edits.split}
+            title="Split the selected unit where you clicked (S)"
+            onClick={edits.split}
+          >
+            <Scissors />
+            Split
+          </button>
+          <button
+            type="button"
+            disabled={!edits.merge}
+            title="Merge the selected units (M)"
+            onClick={edits.merge}
+          >
+            <Merge />
+            Merge
+          </button>
+          <button
+            type="button"
+            disabled={!edits.remove}
+            title="Delete the selected units (Delete)"
+            onClick={edits.remove}
+          >
+            <Trash2 />
+            Delete
+          </button>
+          <button
+            type="button"
+            aria-pressed={finding}
+            onClick={() => view.set({ find: finding ? null : 1 })}
+          >
+            <ScanSearch />
+            Find units
+          </button>
+        </Editable>
       </div>
       <Figure
         title={`${count(units.length, "unit")} in ${clock(duration_s)}`}

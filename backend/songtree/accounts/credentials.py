@@ -1,0 +1,103 @@
+"""Passwords and tokens."""
+
+import hashlib
+import secrets
+from datetime import timedelta
+from functools import cache
+from threading import BoundedSemaphore
+from typing import Annotated
+
+from pwdlib import PasswordHash
+from pydantic import AfterValidator, Field
+from sqlalchemy import delete, or_, select
+from sqlalchemy.orm import Session
+
+from songtree.accounts.models import Token, TokenKind, User
+from songtree.db import now
+from songtree.errors import InputError
+
+LIFETIMES: dict[TokenKind, timedelta] = {
+    "session": timedelta(days=30),
+    "password": timedelta(days=3),
+}
+
+
+def _user_name(text: str) -> str:
+    name = text.strip().lower()
+    if not name or not all(char.isalnum() or char in "._@-" for char in name) or name[0] == ".":
+        raise ValueError("a user name is made of letters, digits and . _ @ -")
+    return name
+
+
+UserName = Annotated[str, Field(max_length=80), AfterValidator(_user_name)]
+NewPassword = Annotated[str, Field(min_length=12, max_length=1000)]
+
+_ARGON2 = PasswordHash.recommended()
+# Each hash takes 64 MB, so a flood of sign-ins must queue.
+_HASHING = BoundedSemaphore(2)
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def issue_token(db: Session, user: User, kind: TokenKind, purpose: str = "") -> str:
+    """Store a new token and return its secret."""
+    db.execute(delete(Token).where(Token.expires_at < now()))
+    if kind == "password":
+        db.execute(delete(Token).filter_by(user_name=user.name, kind=kind))
+    secret = secrets.token_urlsafe(32)
+    expires_at = now() + LIFETIMES[kind] if kind in LIFETIMES else None
+    db.add(
+        Token(
+            digest=_digest(secret),
+            user_name=user.name,
+            kind=kind,
+            purpose=purpose,
+            expires_at=expires_at,
+        )
+    )
+    return secret
+
+
+def holder(db: Session, secret: str, kind: TokenKind) -> User | None:
+    valid = or_(Token.expires_at.is_(None), Token.expires_at > now())
+    query = select(User).join(Token).where(Token.digest == _digest(secret), Token.kind == kind)
+    return db.scalar(query.where(valid, ~User.disabled))
+
+
+def revoke(db: Session, secret: str) -> None:
+    db.execute(delete(Token).filter_by(digest=_digest(secret)))
+
+
+def invite(db: Session, name: str, *, administrator: bool = False) -> str:
+    """Make the account if need be. Returns the path of a one-time link that sets its password."""
+    user = db.get(User, name) or User(name=name, administrator=False)
+    user.administrator |= administrator
+    user.disabled = False
+    db.add(user)
+    db.flush()
+    # In the fragment, which browsers send to no server and so to no log.
+    return f"/password#{issue_token(db, user, 'password')}"
+
+
+def set_password(db: Session, user: User, password: str) -> None:
+    """Also ends the user's sessions, links and API tokens, in case the old password had leaked."""
+    with _HASHING:
+        user.password_hash = _ARGON2.hash(password)
+    db.execute(delete(Token).filter_by(user_name=user.name))
+
+
+@cache
+def _decoy() -> str:
+    return _ARGON2.hash(secrets.token_urlsafe())
+
+
+def verify(db: Session, name: str, password: str) -> User:
+    """An unknown name takes as long and reads the same as a wrong password."""
+    user = db.get(User, name)
+    with _HASHING:
+        matches = _ARGON2.verify(password, (user and user.password_hash) or _decoy())
+    if not (user and matches) or user.disabled:
+        raise InputError("The name or the password is wrong.")
+    return user

@@ -1,0 +1,66 @@
+"""Routes that say who belongs to a project."""
+
+from fastapi import APIRouter
+from pydantic import Field
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from songtree.accounts.credentials import UserName
+from songtree.accounts.models import Member, Role, User
+from songtree.accounts.users import find_user
+from songtree.db import find
+from songtree.errors import InputError
+from songtree.labels.models import LabelSet
+from songtree.projects.models import lock_project
+from songtree.web.context import Caller, Db, Owned, Viewed
+from songtree.web.schemas import Body, Id, Reply
+
+router = APIRouter(prefix="/projects/{project_id}/members", tags=["accounts"])
+
+
+class Membership(Body):
+    role: Role
+    blind_set_id: Id | None = Field(None, description="Confines an annotator to this blind sample")
+
+
+class MemberOut(Reply):
+    user_name: str
+    role: Role
+    blind_set_id: int | None
+
+
+def _require_owner_left(db: Session, project_id: int, me: User | None) -> None:
+    owners = select(Member).filter_by(project_id=project_id, role="owner")
+    if me and not me.administrator and db.scalar(owners) is None:
+        raise InputError("A project needs an owner. Make someone else one first.")
+
+
+@router.get("")
+def list_members(db: Db, project: Viewed) -> list[MemberOut]:
+    query = select(Member).filter_by(project_id=project.id).order_by(Member.user_name)
+    return [MemberOut.model_validate(member) for member in db.scalars(query)]
+
+
+@router.put("/{user_name}")
+def set_member(
+    db: Db, project: Owned, me: Caller, user_name: UserName, body: Membership
+) -> MemberOut:
+    lock_project(db, project.id)
+    user = find_user(db, user_name)
+    if body.blind_set_id:
+        if find(db, LabelSet, project.id, body.blind_set_id).sample is None:
+            raise InputError("That label set is not a blind sample.")
+        if user.administrator or body.role != "annotator":
+            raise InputError("A blind observer must be an annotator, and not an administrator.")
+    member = db.merge(Member(project_id=project.id, user_name=user_name, **body.model_dump()))
+    _require_owner_left(db, project.id, me)
+    db.commit()
+    return MemberOut.model_validate(member)
+
+
+@router.delete("/{user_name}", status_code=204)
+def remove_member(db: Db, project: Owned, me: Caller, user_name: UserName) -> None:
+    lock_project(db, project.id)
+    db.execute(delete(Member).filter_by(project_id=project.id, user_name=user_name))
+    _require_owner_left(db, project.id, me)
+    db.commit()

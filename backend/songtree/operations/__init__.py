@@ -1,0 +1,1 @@
+"""Running a server: health, logs, upgrades and backups."""

@@ -1,0 +1,1 @@
+"""Phrases, themes and the likeness of songs, for a label set."""

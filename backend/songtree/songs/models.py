@@ -1,0 +1,28 @@
+from typing import Literal
+
+from sqlalchemy import Text
+from sqlalchemy.orm import Mapped, mapped_column
+
+from songtree.db import InProject, refers
+
+PassageLevel = Literal["phrase", "theme"]
+
+
+class Passage(InProject):
+    """One rendition of a phrase or theme.
+
+    A label set has none until someone first names or corrects one. Until then they are found afresh
+    from its labels; from then on they stay as people left them.
+    """
+
+    __tablename__ = "passages"
+    __table_args__ = (refers("label_set_id", "label_sets"), refers("recording_id", "recordings"))
+
+    id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    label_set_id: Mapped[int]
+    level: Mapped[PassageLevel] = mapped_column(Text)
+    name: Mapped[str]
+    recording_id: Mapped[int]
+    channel: Mapped[int]
+    onset_s: Mapped[float]
+    offset_s: Mapped[float]

@@ -1,0 +1,13 @@
+"""Accounts for tests."""
+
+from songtree.accounts.credentials import invite, issue_token
+from songtree.accounts.models import User
+
+PASSWORD = "three quiet humpbacks"
+
+
+def bearer(site, name, *, administrator=False):
+    """Headers that act as this user, whose account is made if need be."""
+    with site.sessions.begin() as db:
+        invite(db, name, administrator=administrator)
+        return {"Authorization": f"Bearer {issue_token(db, db.get(User, name), 'api')}"}
