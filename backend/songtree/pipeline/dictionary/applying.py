@@ -1,0 +1,84 @@
+"""Matching units to the types of a dictionary."""
+
+from collections.abc import Iterator, Sequence
+
+from threadpoolctl import threadpool_limits
+
+from songtree.audio.source import Audio, Span
+from songtree.errors import InputError
+from songtree.pipeline.dictionary.contents import Dictionary
+from songtree.pipeline.dictionary.schemas import Matches
+from songtree.pipeline.features import MAX_UNIT_FRAMES, features_of, frame_count, read_levels
+from songtree.pipeline.settings import Recipe
+from songtree.progress import Progress, portion, silent
+
+_FRAMES_AT_ONCE = 400_000
+_UNITS_AT_ONCE = 10_000
+
+
+def check_applying(dictionary: Dictionary, spans: Sequence[Span]) -> None:
+    """Raise `InputError` for what cannot work. This reads no audio and loads no kernels."""
+    if not spans:
+        raise InputError("There are no units to match. Find or import some first.")
+    rate_hz, high_hz = min(span.audio.rate_hz for span in spans), dictionary.recipe.high_hz
+    if high_hz > rate_hz / 2:
+        raise InputError(
+            f"The dictionary listens up to {high_hz:g} Hz, but a recording sampled at {rate_hz} Hz "
+            f"holds nothing above {rate_hz / 2:g} Hz. Leave that recording out."
+        )
+
+
+def apply_dictionary(
+    dictionary: Dictionary, spans: Sequence[Span], progress: Progress = silent
+) -> Matches:
+    check_applying(dictionary, spans)
+    recipe, matcher = dictionary.recipe, dictionary.matcher
+    names = [each.name for each in dictionary.types]
+    matches = Matches.model_validate(
+        {column: [None] * len(spans) for column in Matches.model_fields}
+        | {"verdict": ["unusable"] * len(spans)}
+    )
+    done = 0
+    for batch in _batches(spans, recipe):
+        part = portion(progress, 0.8 * done / len(spans), 0.8 * (done + len(batch)) / len(spans))
+        done += len(batch)
+        with threadpool_limits(1):
+            try:
+                levels = read_levels([spans[index] for index in batch], recipe, part)
+            except InputError:
+                continue  # None of this batch is usable, which is what its verdicts say.
+            judged = matcher.judge(features_of(levels.sequences, recipe, dictionary.transform))
+        for row, position in enumerate(levels.kept):
+            index = batch[position]
+            matches.type[index] = names[judged.best[row]]
+            matches.novelty[index] = round(float(judged.novelty[row]), 4)
+            matches.verdict[index] = "known"
+            if len(names) > 1:
+                matches.runner_up[index] = names[judged.runner_up[row]]
+                matches.margin[index] = round(float(judged.margin[row]), 4)
+                if judged.margin[row] < matcher.least_margin:
+                    matches.verdict[index] = "between"
+            if judged.novelty[row] > 1:
+                matches.verdict[index] = "new"
+    progress("Looking for new types", 1)
+    return matches
+
+
+def _batches(spans: Sequence[Span], recipe: Recipe) -> Iterator[list[int]]:
+    """Positions of spans, few enough at a time to bound memory, and by recording."""
+    by_recording: dict[Audio, list[int]] = {}
+    for index, span in enumerate(spans):
+        by_recording.setdefault(span.audio, []).append(index)
+    batch: list[int] = []
+    frames = 0
+    for own in by_recording.values():
+        for index in own:
+            batch.append(index)
+            frames += min(frame_count(spans[index], recipe), MAX_UNIT_FRAMES)
+            # A recording is divided only if it fills a batch alone.
+            patience = 1 if index == own[-1] else 2
+            if frames >= patience * _FRAMES_AT_ONCE or len(batch) >= patience * _UNITS_AT_ONCE:
+                yield batch
+                batch, frames = [], 0
+    if batch:
+        yield batch

@@ -1,0 +1,60 @@
+"""A dictionary in memory."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from songtree.analysis.features.projections import Projection
+from songtree.errors import NotFoundError
+from songtree.pipeline.dictionary.exemplars import Exemplars
+from songtree.pipeline.dictionary.matching import Matcher
+from songtree.pipeline.dictionary.schemas import DictionarySummary, TypeSummary
+from songtree.pipeline.settings import Recipe
+
+
+@dataclass(frozen=True, eq=False)
+class Dictionary:
+    types: list[TypeSummary]
+    recipe: Recipe
+    transform: Projection
+    matcher: Matcher
+    """Its model i is that of `types[i]`."""
+    exemplars: Exemplars
+    calibration: str
+
+    def summary(self) -> DictionarySummary:
+        tested = [(each.units, each.accuracy) for each in self.types if each.accuracy is not None]
+        right, units = sum(n * share for n, share in tested), sum(n for n, _ in tested)
+        return DictionarySummary(
+            types=self.types,
+            preset=self.recipe.preset,
+            low_hz=self.recipe.low_hz,
+            high_hz=self.recipe.high_hz,
+            picture_s=self.exemplars.picture_s,
+            accuracy=right / units if units else None,
+            calibration=self.calibration,
+        )
+
+    def exemplar_picture(self, type_index: int, n: int) -> bytes:
+        """A PNG that spans the summary's band and `picture_s`. Both numbers count from 0."""
+        return self.exemplars.picture(self._exemplar(type_index, n))
+
+    def exemplar_sound(self, type_index: int, n: int, speed: float = 1.0) -> bytes:
+        """A WAV for the browser. Speed shifts pitch, as on tape."""
+        return self.exemplars.sound(self._exemplar(type_index, n), speed)
+
+    def _exemplar(self, type_index: int, n: int) -> int:
+        if not (0 <= type_index < len(self.types) and 0 <= n < self.types[type_index].exemplars):
+            raise NotFoundError("The dictionary has no such example.")
+        return sum(each.exemplars for each in self.types[:type_index]) + n
+
+    def save(self, path: Path) -> None:
+        from songtree.pipeline.dictionary import storing
+
+        storing.save(self, path)
+
+    @staticmethod
+    def load(path: Path, name: str) -> "Dictionary":
+        """Raises `InputError`, calling the file `name`, unless all of it is sound."""
+        from songtree.pipeline.dictionary import storing
+
+        return storing.load(path, name)

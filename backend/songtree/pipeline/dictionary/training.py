@@ -1,0 +1,111 @@
+"""From labelled units to a dictionary."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from songtree.analysis.arrays import groups_of
+from songtree.audio.source import Span
+from songtree.errors import InputError
+from songtree.pipeline.clustering import resolve_recipe
+from songtree.pipeline.dictionary.contents import Dictionary
+from songtree.pipeline.dictionary.exemplars import Exemplars
+from songtree.pipeline.dictionary.schemas import (
+    EXEMPLARS_PER_TYPE,
+    MAX_NAME_LENGTH,
+    MAX_TYPES,
+    DictionarySettings,
+    TypeSummary,
+)
+from songtree.pipeline.features import features_of, fit_transform, read_levels
+from songtree.pipeline.recipes import draft_recipe
+from songtree.pipeline.settings import ClusterSettings
+from songtree.progress import Progress, portion, silent
+from songtree.wording import natural_order
+
+_MOST_PER_TYPE = 500
+_MOST_UNITS = 20_000
+
+
+def check_training(
+    spans: Sequence[Span], labels: Sequence[str], settings: DictionarySettings
+) -> None:
+    """Raise `InputError` for what cannot work. This reads no audio and loads no kernels."""
+    labelled = [span for span, label in zip(spans, labels, strict=True) if label]
+    names = set(labels) - {""}
+    if not names:
+        raise InputError("A dictionary needs labelled units. Label a few of each type first.")
+    if len(names) > MAX_TYPES:
+        raise InputError(
+            f"A dictionary holds at most {MAX_TYPES:,} types, and these labels name {len(names):,}."
+        )
+    if len(longest := max(names, key=len)) > MAX_NAME_LENGTH:
+        raise InputError(
+            f"The label that starts “{longest[:30]}” is longer than {MAX_NAME_LENGTH} characters."
+        )
+    draft_recipe(labelled, ClusterSettings(**settings.model_dump()))
+
+
+def train_dictionary(
+    spans: Sequence[Span],
+    labels: Sequence[str],
+    settings: DictionarySettings,
+    progress: Progress = silent,
+) -> Dictionary:
+    """Learn one model for each label. Units with an empty label are passed over."""
+    check_training(spans, labels, settings)
+    progress("Reading the units", 0)
+    from songtree.pipeline.dictionary.calibration import calibrate
+
+    names = sorted(set(labels) - {""}, key=natural_order)
+    chosen = _sample(labels, len(names), settings.seed)
+    spans, labels = [spans[index] for index in chosen], [labels[index] for index in chosen]
+    with threadpool_limits(1):
+        recipe = resolve_recipe(spans, ClusterSettings(**settings.model_dump()))
+        levels = read_levels(spans, recipe, portion(progress, 0.02, 0.4))
+        if lost := set(names) - {labels[index] for index in levels.kept}:
+            name = min(lost, key=natural_order)
+            raise InputError(
+                f"No unit labelled “{name}” can be used. "
+                f"The first: {levels.left_out[labels.index(name)]}"
+            )
+        numbers = {name: number for number, name in enumerate(names)}
+        types = np.array([numbers[labels[index]] for index in levels.kept])
+        transform = fit_transform(levels.sequences, recipe)
+        features = features_of(levels.sequences, recipe, transform)
+        progress("Learning the types", 0.4)
+        calibrated = calibrate(features, types, recipe)
+        progress("Choosing examples", 0.9)
+        judged = calibrated.matcher.judge(features)
+    groups = groups_of(types)
+    shown = [
+        group[np.lexsort((judged.novelty[group], judged.best[group] != number))][
+            :EXEMPLARS_PER_TYPE
+        ]
+        for number, group in enumerate(groups)
+    ]
+    exemplars = Exemplars.of(
+        [spans[index] for index in levels.kept[np.concatenate(shown)]],
+        recipe.low_hz,
+        recipe.high_hz,
+    )
+    summaries = [
+        TypeSummary(name=name, units=len(group), exemplars=len(few), accuracy=accuracy)
+        for name, group, few, accuracy in zip(
+            names, groups, shown, calibrated.accuracies, strict=True
+        )
+    ]
+    progress("Choosing examples", 1)
+    return Dictionary(
+        summaries, recipe, transform, calibrated.matcher, exemplars, calibrated.sentence
+    )
+
+
+def _sample(labels: Sequence[str], type_count: int, seed: int) -> list[int]:
+    """The labelled units, with no more of a type than its model can profit from."""
+    most = min(_MOST_PER_TYPE, _MOST_UNITS // type_count)
+    by_label: dict[str, list[int]] = {}
+    for index in np.random.default_rng(seed).permutation(len(labels)).tolist():
+        by_label.setdefault(labels[index], []).append(index)
+    return sorted(index for label, own in by_label.items() if label for index in own[:most])
