@@ -61,6 +61,21 @@ def v_measure(labels: Labelling, clusters: Labelling) -> float:
     return 2 * mutual / (of_labels + of_clusters) if of_labels + of_clusters else 1.0
 
 
+def dependence(first: Indices, second: Indices) -> float:
+    """Mutual information beyond chance, as a share of the most there could be.
+
+    It is 1 where either numbering settles the other, and 0 where either is the same throughout.
+    """
+
+    def joint_entropy(other: Indices) -> float:
+        return _entropy(np.unique(first * (other.max() + 1) + other, return_counts=True)[1])
+
+    rng = np.random.default_rng(0)
+    by_chance = float(np.mean([joint_entropy(rng.permutation(second)) for _ in range(5)]))
+    room = by_chance - max(_entropy(np.bincount(first)), _entropy(np.bincount(second)))
+    return (by_chance - joint_entropy(second)) / room if room > 0.1 else 0.0
+
+
 def adjusted_rand_index(first: Labelling, second: Labelling) -> float:
     def pairs(counts: Indices) -> int:
         return int((counts * (counts - 1) // 2).sum())

@@ -48,6 +48,7 @@ def cluster(
             recipe=recipe,
             kept=levels.kept,
             left_out=levels.left_out,
+            noise_db=levels.noise_db,
             exemplars=exemplars(grown.distances, grown.linkage),
             neighbours=nearest_neighbours(grown.distances, _NEIGHBOURS),
             map=plane_map(grown.distances),

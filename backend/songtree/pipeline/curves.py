@@ -60,7 +60,7 @@ def over_k(title: str, y_title: str, series: list[Series], marks: list[Mark]) ->
 def silhouette_chart(ks: Sequence[int], means: Doubles, chosen: int) -> Chart:
     return over_k(
         "How far the types stand apart",
-        "Silhouette (higher is better)",
+        "Silhouette",
         [line("Silhouette", ks, means)],
         [Mark(name="Chosen", x=chosen)],
     )

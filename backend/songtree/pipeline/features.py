@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from songtree.analysis.arrays import Indices, Sequences, Singles
+from songtree.analysis.arrays import Doubles, Indices, Sequences, Singles
 from songtree.analysis.features import dynamics, projections, scales
 from songtree.analysis.features.projections import Projection
 from songtree.analysis.features.spectra import Spectrometer, above_noise, decibels
@@ -26,6 +26,7 @@ class Levels:
     sequences: Sequences
     kept: Indices
     left_out: dict[int, str]
+    noise_db: Doubles
 
 
 def frame_count(span: Span, recipe: Recipe) -> int:
@@ -75,7 +76,10 @@ def read_levels(spans: Sequence[Span], recipe: Recipe, progress: Progress = sile
     if not levels:
         raise InputError(f"None of the units can be used. The first: {left_out[0]}")
     return Levels(
-        Sequences.of(list(levels.values())), np.array(list(levels)), dict(sorted(left_out.items()))
+        Sequences.of(list(levels.values())),
+        np.array(list(levels)),
+        dict(sorted(left_out.items())),
+        np.array([spectrum.noise_db for spectrum in spectra if isinstance(spectrum, Spectrum)]),
     )
 
 

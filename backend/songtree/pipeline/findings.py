@@ -46,6 +46,17 @@ class HeatMap(BaseModel):
     z: list[list[float | None]]
 
 
+class Advice(BaseModel):
+    """How many types there seem to be. Every K from `low` to `high` is plausible."""
+
+    k: int
+    low: int
+    high: int
+    clear: bool
+    """False where the sounds grade into each other or are all alike; `k` is then only a guess."""
+    sentence: str
+
+
 class Table(BaseModel):
     columns: list[str]
     rows: list[list[str | int | float | None]]

@@ -11,9 +11,10 @@ from songtree.analysis.clustering.agglomerative import agglomerate, complete_tre
 from songtree.analysis.clustering.corpus import Corpus
 from songtree.analysis.silhouette import finest_good_cut, silhouettes
 from songtree.analysis.stability import split_half_dissimilarity
+from songtree.analysis.support import branch_support
 from songtree.pipeline import curves
 from songtree.pipeline.engine import clusterer_of, corpus_of
-from songtree.pipeline.findings import Chart
+from songtree.pipeline.findings import Advice, Chart
 from songtree.pipeline.settings import Recipe
 from songtree.progress import Progress, portion
 
@@ -30,7 +31,9 @@ class Grown:
     max_k: int
     k: int
     height_meaning: str
-    evidence: Chart | None
+    advice: Advice
+    evidence: Chart
+    support: Doubles
 
 
 def grow(features: Sequences, recipe: Recipe, k: int | None, progress: Progress) -> Grown:
@@ -40,20 +43,25 @@ def grow(features: Sequences, recipe: Recipe, k: int | None, progress: Progress)
     building = partial(portion(progress, 0.6, 0.8), "Building the tree")
     building(0)
 
+    if k is not None:
+        recipe = recipe.but(k_rule="silhouette")
+
+    def finish(linkage: Doubles, min_k: int, max_k: int, k: int, meaning: str) -> Grown:
+        support = branch_support(linkage, partial(agglomerate, distances, recipe.linkage), seed)
+        advice = Advice(k=best, low=best, high=best, clear=True, sentence=f"About {best} types.")
+        return Grown(distances, linkage, min_k, max_k, k, meaning, advice, evidence, support)
+
     if recipe.method == "k-models":
-        evidence = None
-        if k is None:
-            k, evidence = _choose(
-                corpus, distances, None, recipe, most, portion(progress, 0.6, 0.9)
-            )
-        sorting = partial(portion(progress, 0.9 if evidence else 0.6, 1), "Sorting the units")
+        best, evidence = _choose(corpus, distances, None, recipe, most, portion(progress, 0.6, 0.9))
+        k = k or best
+        sorting = partial(portion(progress, 0.9, 1), "Sorting the units")
         groups = groups_of(clusterer.partitions(corpus, [k], seed, sorting)[0])
         linkage = complete_tree(distances, recipe.linkage, groups, crown_of(distances, groups))
         meaning = (
             f"The top {k} branches are the types, joined at the mean distance between their units; "
             "the branches within a type only arrange its units by likeness."
         )
-        return Grown(distances, linkage, k, k, k, meaning, evidence)
+        return finish(linkage, k, k, k, meaning)
 
     if recipe.method == "divisive":
         max_k = max(k or 1, most)
@@ -66,10 +74,8 @@ def grow(features: Sequences, recipe: Recipe, k: int | None, progress: Progress)
     else:
         max_k, linkage = len(corpus), clusterer.merge(corpus, distances, seed)
         meaning = "The higher two branches join, the less their units sound alike."
-    evidence = None
-    if k is None:
-        k, evidence = _choose(corpus, distances, linkage, recipe, most, portion(progress, 0.8, 1))
-    return Grown(distances, linkage, 1, max_k, k, meaning, evidence)
+    best, evidence = _choose(corpus, distances, linkage, recipe, most, portion(progress, 0.8, 1))
+    return finish(linkage, 1, max_k, k or best, meaning)
 
 
 def _choose(

@@ -10,10 +10,10 @@ from pydantic import BaseModel
 from songtree.analysis import tree
 from songtree.analysis.arrays import Doubles, Indices, Sequences, Singles
 from songtree.analysis.features.projections import Projection
-from songtree.pipeline.findings import Chart
+from songtree.pipeline.findings import Advice, Chart
 from songtree.pipeline.settings import Recipe
 
-_SMALL_ARRAYS = "kept", "linkage", "exemplars", "neighbours", "map"
+_SMALL_ARRAYS = "kept", "linkage", "exemplars", "neighbours", "map", "support", "noise_db"
 
 
 class _Record(BaseModel):
@@ -23,7 +23,8 @@ class _Record(BaseModel):
     max_k: int
     k: int
     height_meaning: str
-    evidence: Chart | None
+    advice: Advice
+    evidence: Chart
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,8 +52,14 @@ class Clustering:
     distances: Singles
     features: Sequences
     transform: Projection
-    evidence: Chart | None
-    """The curve from which `k` was chosen, if it was."""
+    advice: Advice
+    """The recommended number of types, which is `k` unless the user gave another."""
+    evidence: Chart
+    """The curve behind `advice`."""
+    support: Doubles
+    """How well each node survives resampling, from 0 to 1; NaN where it was not assessed."""
+    noise_db: Doubles
+    """The background of each leaf's recording; NaN where it cannot be told from the calls."""
 
     def labels(self, k: int | None = None) -> Indices:
         """Each leaf's cluster, numbered from 0 at the left of the tree."""

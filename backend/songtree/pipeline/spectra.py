@@ -29,6 +29,8 @@ class Spectrum:
     """Shape (frames, bands)."""
     floor: Singles
     """The background of the unit's recording in each band; zero if it was not asked for."""
+    noise_db: float
+    """The level of that background, or NaN if it was not measured apart from the calls."""
 
 
 def read_spectra(
@@ -72,6 +74,7 @@ def _read_channel(spans: list[Span], meter: Spectrometer, with_noise: bool) -> l
     if not usable:
         return [reason for reason in powers if isinstance(reason, str)]
     floor = np.zeros(usable[0].shape[1], np.float32)
+    noise_db = np.nan
     if with_noise:
         sampled = _background(audio, channel, whole, meter)
         background = sampled[sampled.any(axis=1)]
@@ -81,7 +84,11 @@ def _read_channel(spans: list[Span], meter: Spectrometer, with_noise: bool) -> l
         floor = noise_floor(np.concatenate(usable) if sparse else background)
         if sparse or sum(span.offset_s - span.onset_s for span in spans) > sounding_s / 2:
             floor = without_tones(floor)
-    return [power if isinstance(power, str) else Spectrum(power, floor) for power in powers]
+        elif floor.all():
+            noise_db = 10 * float(np.log10(floor).mean())
+    return [
+        power if isinstance(power, str) else Spectrum(power, floor, noise_db) for power in powers
+    ]
 
 
 def _background(audio: Audio, channel: int, whole: Singles | None, meter: Spectrometer) -> Singles:
