@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
+from songtree.analysis.arrays import Sequences, Singles
 from songtree.audio.source import Audio, Span
 from songtree.errors import InputError
 from songtree.pipeline.dictionary.contents import Dictionary
@@ -14,6 +16,7 @@ from songtree.progress import Progress, portion, silent
 
 _FRAMES_AT_ONCE = 400_000
 _UNITS_AT_ONCE = 10_000
+_PROPOSING = "Looking for new types"
 
 
 def check_applying(dictionary: Dictionary, spans: Sequence[Span]) -> None:
@@ -38,6 +41,9 @@ def apply_dictionary(
         {column: [None] * len(spans) for column in Matches.model_fields}
         | {"verdict": ["unusable"] * len(spans)}
     )
+    new: list[int] = []
+    new_frames: list[Singles] = []
+    new_fits: list[float] = []
     done = 0
     for batch in _batches(spans, recipe):
         part = portion(progress, 0.8 * done / len(spans), 0.8 * (done + len(batch)) / len(spans))
@@ -47,7 +53,11 @@ def apply_dictionary(
                 levels = read_levels([spans[index] for index in batch], recipe, part)
             except InputError:
                 continue  # None of this batch is usable, which is what its verdicts say.
-            judged = matcher.judge(features_of(levels.sequences, recipe, dictionary.transform))
+            features = features_of(levels.sequences, recipe, dictionary.transform)
+            fits = matcher.models.fits(features)
+        if not np.isfinite(fits).all():
+            raise InputError("The dictionary is damaged: its models give no finite likelihood.")
+        judged = matcher.judge(fits)
         for row, position in enumerate(levels.kept):
             index = batch[position]
             matches.type[index] = names[judged.best[row]]
@@ -60,8 +70,30 @@ def apply_dictionary(
                     matches.verdict[index] = "between"
             if judged.novelty[row] > 1:
                 matches.verdict[index] = "new"
-    progress("Looking for new types", 1)
+                new.append(index)
+                new_frames.append(features[row].copy())
+                new_fits.append(fits[row].max())
+    if new:
+        from songtree.pipeline.dictionary.proposals import propose
+
+        numbers = propose(
+            dictionary,
+            [spans[index] for index in new],
+            Sequences.of(new_frames),
+            np.array(new_fits),
+            lambda stage, done: progress(_PROPOSING, 0.8 + 0.15 * done),
+        )
+        unused = _unused_names(names, int(numbers.max()) + 1)
+        for index, number in zip(new, numbers, strict=True):
+            matches.proposal[index] = unused[number] if number >= 0 else None
+    progress(_PROPOSING, 1)
     return matches
+
+
+def _unused_names(names: Sequence[str], wanted: int) -> list[str]:
+    taken = {name.strip().casefold() for name in names}
+    candidates = (f"new {number}" for number in range(1, len(taken) + wanted + 1))
+    return [name for name in candidates if name not in taken][:wanted]
 
 
 def _batches(spans: Sequence[Span], recipe: Recipe) -> Iterator[list[int]]:

@@ -16,7 +16,7 @@ from songtree.analysis.hmm.models import Models
 from songtree.errors import InputError, explain
 from songtree.pipeline.dictionary.contents import Dictionary
 from songtree.pipeline.dictionary.exemplars import PICTURE_SHAPE, Exemplars
-from songtree.pipeline.dictionary.matching import Matcher
+from songtree.pipeline.dictionary.matching import Matcher, TypeModels
 from songtree.pipeline.dictionary.schemas import MAX_TYPES, TypeSummary
 from songtree.pipeline.settings import Recipe, Settings
 
@@ -67,7 +67,7 @@ def save(dictionary: Dictionary, path: Path) -> None:
     )
     arrays: dict[str, Any] = {
         name: value
-        for part in (dictionary.transform, matcher.models, matcher, exemplars)
+        for part in (dictionary.transform, matcher.models.hmms, matcher.models, matcher, exemplars)
         for name, value in vars(part).items()
         if isinstance(value, np.ndarray)
     }
@@ -158,7 +158,11 @@ def _dictionary(arrays: Mapping[str, NDArray[Any]]) -> Dictionary:
     if not all(np.allclose(odds.sum(axis=-1), 1) for odds in (models.start, models.transitions)):
         raise InputError("The probabilities in its models do not add up to 1.")
     matcher = Matcher(
-        models,
+        TypeModels(
+            models,
+            take("log_length", np.float64, count),
+            take("length_spread", np.float64, count, least=1e-9),
+        ),
         take("typical", np.float64, count),
         take("tolerance", np.float64, count, least=1e-9),
         record.least_margin,

@@ -1,12 +1,13 @@
 """From labelled units to a dictionary."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from songtree.analysis.arrays import groups_of
-from songtree.audio.source import Span
+from songtree.audio.source import Audio, Span
 from songtree.errors import InputError
 from songtree.pipeline.clustering import resolve_recipe
 from songtree.pipeline.dictionary.contents import Dictionary
@@ -26,6 +27,8 @@ from songtree.wording import natural_order
 
 _MOST_PER_TYPE = 500
 _MOST_UNITS = 20_000
+_STATES = 10
+"""A model of a whole type has more to describe than one of a single unit, and more to go by."""
 
 
 def check_training(
@@ -60,9 +63,15 @@ def train_dictionary(
 
     names = sorted(set(labels) - {""}, key=natural_order)
     chosen = _sample(labels, len(names), settings.seed)
+    recordings: dict[Audio, int] = {}
+    for index in chosen:
+        recordings.setdefault(spans[index].audio, len(recordings))
+    chosen.sort(key=lambda index: (recordings[spans[index].audio], spans[index].onset_s))
     spans, labels = [spans[index] for index in chosen], [labels[index] for index in chosen]
     with threadpool_limits(1):
         recipe = resolve_recipe(spans, ClusterSettings(**settings.model_dump()))
+        if recipe.prior_frames:  # The published recipes, which have no prior, stay as they are.
+            recipe = recipe.but(states=_STATES)
         levels = read_levels(spans, recipe, portion(progress, 0.02, 0.4))
         if lost := set(names) - {labels[index] for index in levels.kept}:
             name = min(lost, key=natural_order)
@@ -74,17 +83,19 @@ def train_dictionary(
         types = np.array([numbers[labels[index]] for index in levels.kept])
         transform = fit_transform(levels.sequences, recipe)
         features = features_of(levels.sequences, recipe, transform)
-        progress("Learning the types", 0.4)
-        calibrated = calibrate(features, types, recipe)
+        learning = partial(portion(progress, 0.4, 0.9), "Learning the types")
+        learning(0)
+        calibrated = calibrate(features, types, recipe, learning)
         progress("Choosing examples", 0.9)
-        judged = calibrated.matcher.judge(features)
+        judged = calibrated.matcher.judge(calibrated.matcher.models.fits(features))
     groups = groups_of(types)
-    shown = [
-        group[np.lexsort((judged.novelty[group], judged.best[group] != number))][
-            :EXEMPLARS_PER_TYPE
-        ]
-        for number, group in enumerate(groups)
-    ]
+    # The very best fits may be units with little in them to explain: show ordinary ones.
+    shown = []
+    for number, group in enumerate(groups):
+        novelty = judged.novelty[group]
+        unusual = np.abs(novelty - np.quantile(novelty, 0.3))
+        order = np.lexsort((unusual, judged.best[group] != number))
+        shown.append(group[order[:EXEMPLARS_PER_TYPE]])
     exemplars = Exemplars.of(
         [spans[index] for index in levels.kept[np.concatenate(shown)]],
         recipe.low_hz,
