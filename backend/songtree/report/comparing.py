@@ -1,0 +1,64 @@
+"""The types set against each of the study's label sets."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from songtree.analysis import agreement
+from songtree.pipeline.findings import HeatMap
+from songtree.report.study import Repertoire, Study
+
+_MOST_SHOWN = 30
+_MOST_TABLES = 10
+
+
+@dataclass(frozen=True)
+class Comparison:
+    name: str
+    units: int
+    labels: int
+    scores: tuple[float, float, float] | None
+    """V-measure, adjusted Rand index and Butler's score; None where they would mean nothing."""
+    table: HeatMap | None
+    partial: bool
+
+
+def compare(study: Study, repertoire: Repertoire) -> list[Comparison]:
+    """Over the units that were both clustered and labelled."""
+    comparisons = []
+    kept, of_leaf = study.clustering.kept.tolist(), repertoire.of_leaf.tolist()
+    for name, given in study.label_sets.items():
+        pairs = [
+            (label, own) for at, own in zip(kept, of_leaf, strict=True) if (label := given[at])
+        ]
+        if not pairs:
+            continue
+        labels, types = zip(*pairs, strict=True)
+        by_label, by_type = Counter(labels), Counter(types)
+        scores, table = None, None
+        # Labels that are nearly all different are notes or ids, and their table would be vast.
+        if 1 < len(by_label) <= max(len(pairs) // 2, _MOST_SHOWN):
+            scores = (
+                agreement.v_measure(labels, types),
+                agreement.adjusted_rand_index(labels, types),
+                agreement.butler_score(labels, types),
+            )
+        if scores and len(comparisons) < _MOST_TABLES:
+            rows = [label for label, _ in by_label.most_common(_MOST_SHOWN)]
+            columns = sorted(own for own, _ in by_type.most_common(_MOST_SHOWN))
+            both = Counter(pairs)
+            counts = np.array([[both[row, column] for column in columns] for row in rows])
+            order = np.argsort(counts.argmax(axis=1), kind="stable")
+            table = HeatMap(
+                title=f"“{name}” against the types",
+                x_title="Type",
+                y_title="Label",
+                z_title="Units",
+                x=[repertoire.names[column] for column in columns],
+                y=[rows[row] for row in order],
+                z=counts[order].tolist(),
+            )
+        partial = max(len(by_label), len(by_type)) > _MOST_SHOWN
+        comparisons.append(Comparison(name, len(pairs), len(by_label), scores, table, partial))
+    return comparisons

@@ -1,0 +1,103 @@
+"""The tree laid on its side, with as much detail within each type as there is room for."""
+
+import heapq
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from songtree.analysis import tree
+from songtree.pipeline.result import Clustering
+from songtree.report.axes import Axis
+from songtree.report.study import Repertoire, colour
+
+_MOST_BLOCKS = 250
+_TOP, _LEFT, _RIGHT = 24, 14, 440
+_LEAST_ROW, _TWIG, _GAP = 13, 4, 4
+_MIXED = "#8a9694"
+
+
+@dataclass(frozen=True)
+class Block:
+    """A branch of one type; or of several, where there are too many branches to draw."""
+
+    name: str
+    units: int
+    support: float | None
+    colour: str
+    top: float
+    height: float
+    lines: str
+    wedges: str
+
+
+@dataclass(frozen=True)
+class Dendrogram:
+    axis: Axis
+    bottom: float
+    blocks: list[Block]
+    crown: str
+    supports: list[tuple[float, float, float]]
+    """Where a fork lies, and its support."""
+
+    @property
+    def collapsed(self) -> bool:
+        return any(block.wedges for block in self.blocks)
+
+
+def dendrogram(clustering: Clustering, repertoire: Repertoire) -> Dendrogram:
+    linkage, count = clustering.linkage, len(clustering.kept)
+    axis = Axis(0, float(linkage[-1, 2]) or 1, _RIGHT, _LEFT)
+    y: dict[int, float] = {}
+
+    def x(node: int) -> float:
+        return axis(float(linkage[node - count, 2]) if node >= count else 0)
+
+    def children(node: int) -> list[int]:
+        return [int(child) for child in linkage[node - count, :2]]
+
+    def unfold(top: int, most: int, wanted: Callable[[int], bool]) -> tuple[list[int], list[int]]:
+        """The forks opened, from the highest down, and the tips left, in the tree's order."""
+        forks: list[int] = []
+        waiting = [-top]
+        while waiting and len(forks) + 1 < most:
+            if (node := -heapq.heappop(waiting)) >= count and wanted(node):
+                forks.append(node)
+                for child in children(node):
+                    heapq.heappush(waiting, -child)
+        tips, stack, opened = [], [top], set(forks)
+        while stack:
+            if (node := stack.pop()) in opened:
+                stack += children(node)[::-1]
+            else:
+                tips.append(node)
+        return forks, tips
+
+    def join(forks: list[int]) -> str:
+        path = ""
+        for node in reversed(forks):
+            upper, lower = children(node)
+            y[node] = round((y[upper] + y[lower]) / 2, 1)
+            path += f"M{x(upper)} {y[upper]}H{x(node)}V{y[lower]}H{x(lower)}"
+        return path
+
+    def support(node: int) -> float | None:
+        return None if np.isnan(value := clustering.support[node]) else float(value)
+
+    crown, tops = unfold(tree.root(linkage), _MOST_BLOCKS, lambda n: repertoire.of_node[n] < 0)
+    blocks, at = [], float(_TOP)
+    for top in tops:
+        units, number = int(repertoire.sizes[top]), int(repertoire.of_node[top])
+        height = round(max(units / count * min(8 * count, 480), _LEAST_ROW), 1)
+        forks, tips = unfold(top, int(height // _TWIG), lambda node: True)
+        pitch, wedges = height / len(tips), ""
+        for place, tip in enumerate(tips):
+            y[tip] = round(at + (place + 0.5) * pitch, 1)
+            if tip >= count:
+                wedges += f"M{x(tip)} {y[tip]}L{_RIGHT} {y[tip] - pitch / 2:.1f}v{pitch:.1f}Z"
+        name, paint = (repertoire.names[number], colour(number)) if number >= 0 else ("", _MIXED)
+        blocks.append(Block(name, units, support(top), paint, at, height, join(forks), wedges))
+        at = round(at + height + _GAP, 1)
+    path = join(crown)
+    supports = [(x(n), y[n], value) for n in crown[1:] if (value := support(n)) is not None]
+    return Dendrogram(axis, at, blocks, path, supports)

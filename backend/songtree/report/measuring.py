@@ -1,0 +1,63 @@
+"""The table of measurements by type."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from songtree.audio.measurements import measure
+from songtree.report.study import Repertoire, Study
+
+_MOST_UNITS = 1000
+_LEAST_PER_TYPE, _MOST_PER_TYPE = 5, 50
+_FREQUENCIES = "peak_hz", "low_hz", "high_hz", "bandwidth_hz"
+
+Spread = tuple[float, float, float]
+"""The median, the least and the greatest."""
+
+
+@dataclass(frozen=True)
+class Measured:
+    number: int
+    units: int
+    recordings: int
+    duration_s: Spread
+    sampled: int
+    """How many of the units the frequencies come from."""
+    frequencies: dict[str, Spread | None]
+
+
+def measure_types(
+    study: Study, repertoire: Repertoire, shown: list[int], window_s: float
+) -> list[Measured]:
+    recipe, rows = study.clustering.recipe, []
+    rng = np.random.default_rng(recipe.seed)
+    most = int(np.clip(_MOST_UNITS // len(shown), _LEAST_PER_TYPE, _MOST_PER_TYPE))
+    members = {number: study.clustering.kept[repertoire.leaves[number]] for number in shown}
+    samples = {number: rng.permutation(own)[:most].tolist() for number, own in members.items()}
+    # By recording, so that each one's background is found once.
+    measured = {
+        at: measure(
+            study.spans[at], low_hz=recipe.low_hz, high_hz=recipe.high_hz, window_s=window_s
+        )
+        for at in sorted(np.concatenate(list(samples.values())), key=lambda n: study.recordings[n])
+    }
+    for number, own in members.items():
+        sounding = [measured[at] for at in samples[number] if measured[at].peak_hz is not None]
+        rows.append(
+            Measured(
+                number,
+                len(own),
+                len({study.recordings[at] for at in own}),
+                _spread([study.spans[at].offset_s - study.spans[at].onset_s for at in own]),
+                len(samples[number]),
+                {
+                    name: _spread([getattr(each, name) for each in sounding]) if sounding else None
+                    for name in _FREQUENCIES
+                },
+            )
+        )
+    return rows
+
+
+def _spread(values: list[float]) -> Spread:
+    return float(np.median(values)), min(values), max(values)
