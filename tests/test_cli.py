@@ -6,6 +6,7 @@ import subprocess
 import pytest
 from sklearn.metrics import adjusted_rand_score, v_measure_score
 
+from songtree.audio.synthetic import THEMES
 from tests.projects import song_files
 from tests.servers import SONGTREE
 
@@ -117,3 +118,27 @@ def test_each_method_and_published_recipe_runs_on_real_song(shared, tmp_path, op
     assert summary["settings"][options[-2].removeprefix("--")] == options[-1]
     score = v_measure_score([u["label"] for u in units], [u["cluster"] for u in units])
     assert summary["agreement"]["v_measure"] == pytest.approx(score)
+
+
+def test_structure_needs_only_a_labelled_table(tmp_path):
+    (tmp_path / "song.csv").write_bytes(song_files(300)[1])
+    assert songtree("structure", tmp_path / "song.csv", "--out", tmp_path).returncode == 0
+    phrases = json.loads((tmp_path / "structure.json").read_text(encoding="utf-8"))["phrases"]
+    assert {tuple(phrase["units"]) for phrase in phrases} == set(THEMES)
+    assert all(phrase["count"] >= 3 for phrase in phrases)
+
+
+@pytest.mark.parametrize(
+    "options", [[], ["--method", "k-models", "--seed", 5]], ids=["default", "k-models"]
+)
+def test_the_settings_beside_the_report_repeat_the_run(folder, options):
+    inputs = [folder / "audio", "--units", folder / "units.csv"]
+    first = clustered(folder / "first", *inputs, *options)
+    assert "Butler" in (folder / "first" / "report.html").read_text(encoding="utf-8")
+    assert (
+        clustered(folder / "again", *inputs, "--settings", folder / "first" / "settings.json")
+        == first
+    )
+    assert (folder / "again" / "tree.nwk").read_bytes() == (
+        folder / "first" / "tree.nwk"
+    ).read_bytes()

@@ -11,6 +11,7 @@ from starlette.middleware.gzip import GZipMiddleware
 from songtree.accounts import members, sessions, users
 from songtree.accounts.gate import SignInGate
 from songtree.accounts.throttle import Throttle
+from songtree.dictionaries import routes as dictionaries
 from songtree.history import routes as history
 from songtree.installation import Installation
 from songtree.labels import comparing
@@ -48,6 +49,7 @@ _FEATURES = (
     labels,
     comparing,
     songs,
+    dictionaries,
     history,
     runs,
     catalogue,

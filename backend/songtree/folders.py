@@ -12,9 +12,8 @@ from typing import Any, Self
 
 from songtree.analysis import agreement
 from songtree.audio.decoding import admit, find_audio
-from songtree.audio.segmentation import SegmentSettings, resolve, segment
+from songtree.audio.segmentation import SegmentSettings, find_in
 from songtree.audio.source import Audio, Span
-from songtree.errors import InputError
 from songtree.formats.annotations import Annotations, Reading, Row
 from songtree.formats.newick import to_newick
 from songtree.formats.placing import Placed, place, rows_without_audio
@@ -100,16 +99,6 @@ def _unit(file: str, row: Row | Placed, annotations: Annotations) -> UnitRow:
     return UnitRow(file, row.channel, row.onset_s, row.offset_s, row.low_hz, row.high_hz, labels)
 
 
-def find_in(
-    name: str, audio: Audio, channel: int, settings: SegmentSettings, progress: Progress
-) -> list[tuple[float, float]]:
-    """Segment one of many recordings, so that an error says which."""
-    try:
-        return segment(audio, channel, resolve(audio, channel, settings), progress)
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
-
-
 def write_results(folder: Path, units: Sequence[UnitRow], clustering: Clustering) -> dict[str, Any]:
     """Write `units.csv`, `tree.nwk` and `summary.json`, and return the summary."""
     clusters = dict(zip(clustering.kept.tolist(), (clustering.labels() + 1).tolist(), strict=True))
@@ -121,6 +110,7 @@ def write_results(folder: Path, units: Sequence[UnitRow], clustering: Clustering
         "songtree": version("songtree"),
         "units": len(units),
         "k": clustering.k,
+        "advice": clustering.advice.model_dump(),
         "cluster_sizes": dict(sorted(Counter(clusters.values()).items())),
         "left_out": [
             {"file": units[position].file, "onset_s": units[position].onset_s, "reason": reason}
@@ -128,7 +118,7 @@ def write_results(folder: Path, units: Sequence[UnitRow], clustering: Clustering
         ],
         "agreement": _agreement(rows),
         "settings": clustering.recipe.model_dump(),
-        "evidence": clustering.evidence and clustering.evidence.model_dump(),
+        "evidence": clustering.evidence.model_dump(),
     }
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / "units.csv").open("wb") as out:

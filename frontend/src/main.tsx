@@ -9,6 +9,7 @@ import { PeoplePage } from "./accounts/PeoplePage";
 import { PasswordPage, SignedIn } from "./accounts/SignIn";
 import { queryClient } from "./api/queries";
 import { ChecksPage } from "./checks/ChecksPage";
+import { DictionariesPage } from "./dictionaries/DictionariesPage";
 import { HistoryPage } from "./history/HistoryPage";
 import { BlindPage } from "./labels/BlindPage";
 import { ComparePage } from "./labels/ComparePage";
@@ -48,6 +49,7 @@ createRoot(document.getElementById("root") as HTMLElement).render(
               <Route path="compare" element={<ComparePage />} />
               <Route path="review" element={<ReviewPage />} />
               <Route path="songs" element={<SongsPage />} />
+              <Route path="dictionaries" element={<DictionariesPage />} />
               <Route path="people" element={<PeoplePage />} />
               <Route path="history" element={<HistoryPage />} />
               <Route path="export" element={<ExportPage />} />

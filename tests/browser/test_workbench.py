@@ -75,8 +75,10 @@ def test_labels_are_proofread_by_keyboard_alone(page, clustered):
         press(page, "Tab")
     press(page, "Enter")
     expect(tiles(page).first).to_be_visible()
+    press(page, "Escape", "ArrowRight")
+    expect(tiles(page).first).to_have_attribute("aria-selected", "true")
     first, second, third = (int(tile.get_attribute("data-unit")) for tile in tiles(page).all()[:3])
-    press(page, "Escape", "ArrowRight", "x", "Shift+ArrowRight", "l")
+    press(page, "x", "Shift+ArrowRight", "l")
     page.keyboard.type("odd one\n")
     saved(page)
     expected = planted | {second: "odd one", third: "odd one"}

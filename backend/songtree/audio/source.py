@@ -44,9 +44,11 @@ class Audio:
         start, stop = (
             min(max(round(time_s * self.rate_hz), 0), self.frames) for time_s in (onset_s, offset_s)
         )
-        samples, _ = soundfile.read(
-            self.path, start=start, stop=stop, dtype="float32", always_2d=True
-        )
+        if stop <= start:
+            return np.empty(0, np.float32)
+        with SequentialFile(self.path) as sound:
+            sound.seek(start)
+            samples = sound.read(stop - start, dtype="float32", always_2d=True)
         return np.ascontiguousarray(samples[:, channel])
 
     def blocks(self, channel: int, block_frames: int) -> Iterator[Samples]:

@@ -36,9 +36,9 @@ def power_at(audio: Audio, channel: int, centres_s: NDArray[np.float64], window:
 def sampled_power(audio: Audio, channel: int, window: int) -> Samples:
     """Spectra from all over a recording, without digital silence. Its length does not matter."""
     window_s = window / audio.rate_hz
-    places = int(np.clip(audio.duration_s / (4 * window_s), 1, 200))
-    steps = np.arange(4) * window_s
-    starts_s = (np.arange(places) + 0.125) * audio.duration_s / places
+    places = int(np.clip(audio.duration_s / (6 * window_s), 1, 80))
+    steps = (np.arange(6) + 0.5) * window_s
+    starts_s = np.arange(places) * audio.duration_s / places
     power = np.concatenate([power_at(audio, channel, at + steps, window) for at in starts_s])
     sounding = power[power.max(axis=1) > SILENT_POWER]
     return np.asarray(sounding if len(sounding) else power[:1])

@@ -3,6 +3,7 @@
 import io
 from functools import lru_cache
 from math import ceil
+from threading import Lock
 from typing import Literal, Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from songtree.audio.source import Audio, Samples, Span
 from songtree.audio.spectra import decibels, frequencies_hz, power_at, sampled_power, window_frames
 
 _BLOCK_FRAMES = 2_000_000
+_MEASURING = [Lock() for _ in range(32)]
 
 # Both ramps change steadily in lightness, so they read the same to colour-blind eyes.
 _RAMPS = {
@@ -59,9 +61,11 @@ def picture(span: Span, display: Display, width: int, height: int) -> bytes:
     """A PNG of the span from edge to edge. What lies past the end or past Nyquist is blank."""
     band = (display.low_hz, display.high_hz)
     window = window_frames(display.window_s, span.audio.rate_hz)
-    background_db, range_db = _scale(
-        span.audio, span.channel, window, band, display.even_background
-    )
+    # A page asks for many pictures of one recording at once, and only the first need measure it.
+    with _MEASURING[hash(span.audio) % len(_MEASURING)]:
+        background_db, range_db = _scale(
+            span.audio, span.channel, window, band, display.even_background
+        )
     row_hz = _row_edges_hz(band, height)[:-1]
     bin_hz = frequencies_hz(window, span.audio.rate_hz)
     above_db = _levels_db(span, window, band, width, height) - np.interp(
@@ -141,8 +145,8 @@ def _scale(
         background_db = np.maximum(ndimage.median_filter(quiet_db, width), typical_db - 6)
     else:
         background_db = np.full_like(quiet_db, typical_db)
-    peak_db = np.percentile((levels_db - background_db)[:, inside], 99.7)
-    return background_db.astype(np.float32), float(np.clip(peak_db, 24, 70))
+    peak_db = np.percentile((levels_db - background_db)[:, inside], 99.85)
+    return background_db.astype(np.float32), float(np.clip(peak_db + 3, 28, 70))
 
 
 @lru_cache

@@ -1,6 +1,6 @@
 """Routes that compare label sets and cuts."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import Annotated
 
 from fastapi import APIRouter, Query
@@ -10,17 +10,19 @@ from songtree.analysis import agreement
 from songtree.db import find
 from songtree.errors import InputError
 from songtree.labels.editing import labels_of
-from songtree.labels.labellings import LabellingName, load_labelling
+from songtree.labels.labellings import load_labelling
 from songtree.labels.models import LabelSet
 from songtree.labels.review import Dispute, disputes
 from songtree.runs.trees import Clustered
 from songtree.units.models import Unit
 from songtree.web.context import Db, Files, Viewed
-from songtree.web.schemas import Id, Reply
+from songtree.web.schemas import Id, LabellingName, Reply
 
 router = APIRouter(prefix="/projects/{project_id}", tags=["labels"])
 
 MAX_CELLS = 1_000_000
+_FEW_ROWS = 20
+"""More than this do not fit on a screen, so the commonest come first."""
 
 
 class Scores(Reply):
@@ -66,8 +68,12 @@ def compare(
     cells: dict[tuple[str, str], list[int]] = defaultdict(list)
     for unit_id in sorted(shared):
         cells[first.labels[unit_id], second.labels[unit_id]].append(unit_id)
-    used_rows, used_columns = {row for row, _ in cells}, {column for _, column in cells}
-    row_of = {name: i for i, name in enumerate(filter(used_rows.__contains__, first.types))}
+    used_rows = Counter(first.labels[unit_id] for unit_id in shared)
+    used_columns = {column for _, column in cells}
+    shown = [name for name in first.types if name in used_rows]
+    if len(shown) > _FEW_ROWS:
+        shown.sort(key=used_rows.__getitem__, reverse=True)
+    row_of = {name: i for i, name in enumerate(shown)}
     column_of = {name: i for i, name in enumerate(filter(used_columns.__contains__, second.types))}
     if len(row_of) * len(column_of) > MAX_CELLS:
         raise InputError(f"{len(row_of):,} by {len(column_of):,} types are too many to compare.")

@@ -1,28 +1,18 @@
 """A label set or a cut of a tree, seen alike as a naming of units."""
 
 from dataclasses import dataclass
-from typing import Annotated
 
-from pydantic import Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from songtree.db import find
+from songtree.dictionaries.results import suggestions_of
 from songtree.labels.editing import labels_of
 from songtree.labels.models import LabelSet
 from songtree.runs.models import ClusterName, Run
-from songtree.runs.results import CUT_PATTERN, Result, load_result
+from songtree.runs.results import Result, load_result
 from songtree.storage import ProjectFiles
 from songtree.wording import natural_order
-
-LabellingName = Annotated[
-    str,
-    Field(
-        pattern=rf"^(set:[0-9]{{1,9}}|run:[0-9]{{1,9}}(:{CUT_PATTERN})?)$",
-        max_length=20_000,
-        description="`set:3` is a label set, `run:2` a run's own cut, and `run:2:8` another cut",
-    ),
-]
 
 
 @dataclass(frozen=True)
@@ -44,6 +34,8 @@ def load_labelling(db: Session, files: ProjectFiles, project_id: int, name: str)
         return Labelling(label_set.name, types, labels, is_cut=False)
 
     run = find(db, Run, project_id, int(row_id))
+    if run.kind == "match":
+        return _suggested(files, run)
     result = load_result(files, run)
     cut = rest[0] if rest else None
     partition = result.partition(cut)
@@ -51,6 +43,17 @@ def load_labelling(db: Session, files: ProjectFiles, project_id: int, name: str)
     labels = {unit: types[index] for unit, index in zip(result.unit_ids, partition, strict=True)}
     title = f"Run {run.id} at {len(types)} clusters"
     return Labelling(title, list(dict.fromkeys(types)), labels, is_cut=True)
+
+
+def _suggested(files: ProjectFiles, run: Run) -> Labelling:
+    """A dictionary's known types and proposed new ones. It leaves doubtful units unnamed."""
+    labels = {
+        each.unit_id: name
+        for each in suggestions_of(files, run)
+        if (name := each.type if each.verdict == "known" else each.proposal)
+    }
+    types = sorted(set(labels.values()), key=natural_order)
+    return Labelling(f"Dictionary, run {run.id}", types, labels, is_cut=False)
 
 
 def cut_names(db: Session, run: Run, result: Result, cut: str | None) -> list[str]:

@@ -15,13 +15,13 @@ from songtree.labels.editing import (
     set_labels,
     type_ids,
 )
-from songtree.labels.labellings import LabellingName, load_labelling
+from songtree.labels.labellings import load_labelling
 from songtree.labels.models import Label, LabelSet, LabelType
 from songtree.songs.models import Passage
 from songtree.units.editing import existing_units
 from songtree.units.models import Unit
 from songtree.web.context import Author, Db, Editing, Files, Observed
-from songtree.web.schemas import MAX_BULK_BYTES, Body, Id, Name, Reply
+from songtree.web.schemas import MAX_BULK_BYTES, Body, Id, LabellingName, Name, Reply
 from songtree.wording import count
 
 router = APIRouter(prefix="/projects/{project_id}/label-sets", tags=["labels"])

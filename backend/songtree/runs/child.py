@@ -16,51 +16,12 @@ import psutil
 
 from songtree.analysis.sharing import sharing
 from songtree.errors import InputError
-from songtree.folders import find_in
-from songtree.progress import Progress, portion, silent
-from songtree.runs.job import FOUND_FILE, ClusterRequest, Found, Job, SegmentRequest
+from songtree.progress import Progress, silent
+from songtree.runs.computing import compute
 from songtree.runs.status import SHARED_FOLDER, Status
 from songtree.storage import ProjectFiles, flush
-from songtree.wording import count
 
 _LEADER_START_S = 10
-
-
-def compute(files: ProjectFiles, run_id: int, folder: Path, progress: Progress) -> str:
-    """Write the run's results into `folder`, and say in a sentence how it came out."""
-    job = Job.load(files, run_id)
-    request = job.inputs.request
-    if isinstance(request, SegmentRequest):
-        found = _segment(files, job, request, progress)
-        (folder / FOUND_FILE).write_text(found.model_dump_json(), encoding="utf-8")
-        return ""
-    # Imported only now, because loading the kernels takes longer than a segmentation does.
-    progress("Loading the models", 0)
-    if isinstance(request, ClusterRequest):
-        from songtree.pipeline.clustering import cluster
-
-        clustering = cluster(job.spans(files), request.settings, progress)
-        clustering.save(folder)
-        return f"{count(len(clustering.kept), 'unit')} in {count(clustering.k, 'cluster')}"
-
-    from songtree.pipeline.analyses import analyse, report
-    from songtree.pipeline.result import Clustering
-
-    assert job.inputs.parent_attempt
-    clustering = Clustering.load(files.attempt(request.run_id, job.inputs.parent_attempt))
-    analyse(job.spans(files), clustering, request.settings, job.inputs.labels, folder, progress)
-    return report(request.settings, folder).conclusion
-
-
-def _segment(files: ProjectFiles, job: Job, request: SegmentRequest, progress: Progress) -> Found:
-    total = sum(source.frames for source in job.inputs.sources)
-    spans, done = {}, 0
-    for source in job.inputs.sources:
-        part = portion(progress, done / total, (done + source.frames) / total)
-        audio = source.audio(files)
-        spans[source.id] = find_in(source.name, audio, request.channel, request.settings, part)
-        done += source.frames
-    return Found(channel=request.channel, spans=spans)
 
 
 def _reporter(folder: Path) -> Progress:

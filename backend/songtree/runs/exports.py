@@ -13,11 +13,11 @@ from songtree.formats.newick import to_newick
 from songtree.formats.sheets import write_csv
 from songtree.labels.labellings import cut_names
 from songtree.runs.models import Run
-from songtree.runs.results import Cut, fit
+from songtree.runs.results import fit
 from songtree.runs.trees import Clustered
 from songtree.web.context import Db, Viewed
 from songtree.web.downloads import binary, download, download_zip
-from songtree.web.schemas import Id
+from songtree.web.schemas import Cut, Id
 
 router = APIRouter(prefix="/projects/{project_id}/runs/{run_id}/exports", tags=["exports"])
 

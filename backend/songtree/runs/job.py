@@ -12,9 +12,10 @@ from pydantic import BaseModel, ConfigDict, Field
 from songtree.audio.segmentation import SegmentSettings
 from songtree.audio.source import Audio, Span
 from songtree.pipeline.analyses.settings import AnalysisSettings
+from songtree.pipeline.dictionary import DictionarySettings
 from songtree.pipeline.settings import ClusterSettings
 from songtree.storage import ProjectFiles, flush
-from songtree.web.schemas import Body, Channel, Id
+from songtree.web.schemas import Body, Channel, Id, LabellingName, Name
 
 _Recordings = Annotated[list[Id] | None, Field(min_length=1, description="Null means all")]
 
@@ -45,8 +46,26 @@ class AnalysisRequest(Body):
     label_set_id: Id | None = None
 
 
+class DictionaryRequest(Body):
+    """Learn a dictionary of types from a label set or a cut."""
+
+    kind: Literal["dictionary"]
+    name: Name
+    labelling: LabellingName | None = Field(description="Null only for one that was imported")
+    settings: DictionarySettings = DictionarySettings()
+
+
+class MatchRequest(Body):
+    """Ask a dictionary what it makes of the units of recordings. It changes no label."""
+
+    kind: Literal["match"]
+    run_id: Id = Field(description="The dictionary")
+    recording_ids: _Recordings = None
+
+
 RunRequest = Annotated[
-    SegmentRequest | ClusterRequest | AnalysisRequest, Field(discriminator="kind")
+    SegmentRequest | ClusterRequest | AnalysisRequest | DictionaryRequest | MatchRequest,
+    Field(discriminator="kind"),
 ]
 
 UNIT_FIELDS = np.dtype(
@@ -86,9 +105,9 @@ class Source(BaseModel):
 class Inputs(BaseModel):
     request: RunRequest
     sources: list[Source]
-    parent_attempt: int | None = None
+    parent_attempt: int = 0
     labels: Sequence[str | None] | None = None
-    """For an analysis that uses labels: one for each unit."""
+    """For a run that uses labels: one for each unit."""
 
 
 @dataclass(frozen=True)
@@ -122,3 +141,5 @@ class Found(BaseModel):
 
 
 FOUND_FILE = "found.json"
+DICTIONARY_FILE = "dictionary.npz"
+MATCHES_FILE = "matches.json"

@@ -6,7 +6,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from songtree.db import Base, InProject, now, refers
 
-Kind = Literal["segment", "cluster", "analysis"]
+Kind = Literal["segment", "cluster", "analysis", "dictionary", "match"]
 State = Literal["queued", "running", "done", "failed", "cancelled"]
 UNFINISHED: tuple[State, ...] = ("queued", "running")
 
@@ -20,7 +20,7 @@ class Run(InProject):
     id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
     kind: Mapped[Kind] = mapped_column(Text)
     parent_id: Mapped[int | None]
-    """The clustering that an analysis examines."""
+    """The clustering that an analysis examines, or the dictionary that a match uses."""
     request: Mapped[dict[str, Any]]
     """What was asked for, settings and seed included."""
     version: Mapped[str]

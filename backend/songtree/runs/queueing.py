@@ -8,18 +8,23 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from songtree.db import find
+from songtree.dictionaries.results import dictionary_path, load_dictionary
 from songtree.errors import InputError
 from songtree.labels.editing import labels_of
+from songtree.labels.labellings import load_labelling
 from songtree.labels.models import LabelSet
 from songtree.pipeline import analyses, clustering
+from songtree.pipeline.dictionary import check_applying, check_training
 from songtree.projects.models import lock_project
 from songtree.recordings.models import Recording, recordings_of
 from songtree.runs.job import (
     UNIT_FIELDS,
     AnalysisRequest,
     ClusterRequest,
+    DictionaryRequest,
     Inputs,
     Job,
+    MatchRequest,
     RunRequest,
     SegmentRequest,
     Source,
@@ -42,17 +47,26 @@ def queue_run(
     unfinished = select(func.count()).where(Run.project_id == project_id, Run.state.in_(UNFINISHED))
     if db.execute(unfinished).scalar_one() >= MAX_UNFINISHED:
         raise InputError(f"{MAX_UNFINISHED} runs are already waiting. Let some finish first.")
-    if isinstance(request, SegmentRequest):
-        job = _segment_job(db, project_id, request)
-    elif isinstance(request, ClusterRequest):
-        job = _cluster_job(db, files, project_id, request)
-    else:
-        job = _analysis_job(db, files, project_id, request)
+    match request:
+        case SegmentRequest():
+            job = _segment_job(db, project_id, request)
+        case ClusterRequest():
+            job = _over_units(db, project_id, request, request.recording_ids)
+            clustering.check(job.spans(files), request.settings)
+        case AnalysisRequest():
+            job = _analysis_job(db, files, project_id, request)
+        case DictionaryRequest():
+            job = _dictionary_job(db, files, project_id, request)
+        case MatchRequest():
+            parent = find(db, Run, project_id, request.run_id)
+            job = _over_units(db, project_id, request, request.recording_ids)
+            job.inputs.parent_attempt = parent.attempt
+            check_applying(load_dictionary(dictionary_path(files, parent)), job.spans(files))
     run = Run(
         project_id=project_id,
         id=project.new_ids(Run)[0],
         kind=request.kind,
-        parent_id=request.run_id if isinstance(request, AnalysisRequest) else None,
+        parent_id=request.run_id if isinstance(request, AnalysisRequest | MatchRequest) else None,
         request=request.model_dump(mode="json"),
         version=version("songtree"),
         author=author,
@@ -95,18 +109,31 @@ def _segment_job(db: Session, project_id: int, request: SegmentRequest) -> Job:
     return Job(Inputs(request=request, sources=sources), np.empty(0, UNIT_FIELDS))
 
 
-def _cluster_job(db: Session, files: ProjectFiles, project_id: int, request: ClusterRequest) -> Job:
-    recordings = _chosen(db, project_id, request.recording_ids)
-    units = units_in(current_units(db, project_id), request.recording_ids)
+def _over_units(
+    db: Session, project_id: int, request: RunRequest, recording_ids: list[int] | None
+) -> Job:
+    recordings = _chosen(db, project_id, recording_ids)
+    units = units_in(current_units(db, project_id), recording_ids)
     if not len(units):
-        raise InputError("There are no units to sort yet. Import a table, or find units first.")
+        raise InputError("There are no units yet. Import a table, or find units first.")
     # By name and time rather than by id, so that the order of imports cannot change a result.
     rank = {recording.id: position for position, recording in enumerate(recordings)}
     ranks = np.array([rank[recording_id] for recording_id in units["recording_id"].tolist()])
     units = units[np.lexsort((units["offset_s"], units["onset_s"], units["channel"], ranks))]
     sources = [Source.model_validate(recording) for recording in recordings]
-    job = Job(Inputs(request=request, sources=sources), units)
-    clustering.check(job.spans(files), request.settings)
+    return Job(Inputs(request=request, sources=sources), units)
+
+
+def _dictionary_job(
+    db: Session, files: ProjectFiles, project_id: int, request: DictionaryRequest
+) -> Job:
+    if request.labelling is None:
+        raise InputError("Choose the label set or cut from which to learn the dictionary.")
+    names = load_labelling(db, files, project_id, request.labelling).labels
+    whole = _over_units(db, project_id, request, None)
+    job = Job(whole.inputs, whole.units[np.isin(whole.units["id"], list(names))])
+    labels = job.inputs.labels = [names[unit_id] for unit_id in job.units["id"].tolist()]
+    check_training(job.spans(files), labels, request.settings)
     return job
 
 

@@ -1,37 +1,25 @@
 """A finished clustering, read back in terms of the project's units."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field
 
 from songtree.analysis import tree
 from songtree.errors import InputError, NotFoundError
+from songtree.pipeline import trust
 from songtree.pipeline.result import Clustering
 from songtree.pipeline.settings import MAX_K
+from songtree.recordings.models import Recording
 from songtree.runs.job import Job, Units
 from songtree.runs.models import Run
 from songtree.storage import ProjectFiles
 
 if TYPE_CHECKING:
     from songtree.pipeline.membership import Membership
-
-NODES_PATTERN = r"[0-9]{1,7}(\.[0-9]{1,7})*"
-CUT_PATTERN = rf"{NODES_PATTERN}(_{NODES_PATTERN})*"
-Cut = Annotated[
-    str,
-    Field(
-        pattern=f"^{CUT_PATTERN}$",
-        max_length=20_000,
-        description=(
-            "A number of clusters, such as `8`, or the tree's nodes in each cluster, such as "
-            "`12.15_20_31` for three clusters of which the first joins two branches"
-        ),
-    ),
-]
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +75,14 @@ class Result:
         if (labels < 0).any():
             raise refusal
         return labels
+
+    def cautions(self, cut: str | None, recordings: Sequence[Recording]) -> list[str]:
+        by_id = {recording.id: recording for recording in recordings}
+        sources = [by_id[recording_id] for recording_id in self.units["recording_id"].tolist()]
+        fields = dict.fromkeys(field for recording in recordings for field in recording.fields)
+        factors = {field: [each.fields.get(field) for each in sources] for field in fields}
+        factors["recording"] = [each.name for each in sources]
+        return trust.cautions(self.clustering, self.partition(cut), factors)
 
 
 def require_done(run: Run, kind: str) -> None:

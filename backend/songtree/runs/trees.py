@@ -10,13 +10,14 @@ from songtree.db import find
 from songtree.errors import ConflictError
 from songtree.history.editor import Saved
 from songtree.labels.labellings import cluster_key, cluster_names
-from songtree.pipeline.findings import Chart
+from songtree.pipeline.findings import Advice, Chart
 from songtree.pipeline.settings import Recipe
+from songtree.recordings.models import recordings_of
 from songtree.runs.job import Units
 from songtree.runs.models import ClusterName, Run
-from songtree.runs.results import NODES_PATTERN, Cut, Result, fit, load_result, require_done
+from songtree.runs.results import Result, fit, load_result, require_done
 from songtree.web.context import Db, Editing, Files, Viewed
-from songtree.web.schemas import Body, Id, Reply, Text
+from songtree.web.schemas import NODES_PATTERN, Body, Cut, Id, Reply, Text
 
 router = APIRouter(prefix="/projects/{project_id}/runs/{run_id}", tags=["results"])
 
@@ -57,7 +58,10 @@ class TreeOut(Reply):
     k: int
     min_k: int
     max_k: int
-    evidence: Chart | None
+    advice: Advice
+    evidence: Chart
+    support: dict[int, float]
+    """How well each of the upper branches survives resampling, from 0 to 1, by node."""
     recipe: Recipe
     left_out: Spans
     left_out_reasons: list[str]
@@ -103,7 +107,13 @@ def get_tree(result: Clustered) -> TreeOut:
         k=clustering.k,
         min_k=clustering.min_k,
         max_k=clustering.max_k,
+        advice=clustering.advice,
         evidence=clustering.evidence,
+        support={
+            node: round(share, 3)
+            for node, share in enumerate(clustering.support.tolist())
+            if share >= 0
+        },
         recipe=clustering.recipe,
         left_out=Spans.of(result.job.units[np.array(list(clustering.left_out), int)]),
         left_out_reasons=list(clustering.left_out.values()),
@@ -120,6 +130,12 @@ def get_fit(result: Clustered, cut: Cut | None = None) -> FitOut:
         runner_up=None if members.runner_up is None else (members.runner_up + 1).tolist(),
         margin=None if members.margin is None else members.margin.round(4).tolist(),
     )
+
+
+@router.get("/cautions")
+def list_cautions(db: Db, project: Viewed, result: Clustered, cut: Cut | None = None) -> list[str]:
+    """Whether the clusters follow the recording, its metadata or its noise suspiciously."""
+    return result.cautions(cut, recordings_of(db, project.id, removed=True))
 
 
 @router.get("/units/{unit_id}")

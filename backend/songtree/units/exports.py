@@ -13,12 +13,13 @@ from songtree.audio.source import Span
 from songtree.formats.names import safe_name, safe_names
 from songtree.formats.sheets import distinct
 from songtree.formats.writing import TableFormat, UnitRow, write_units
-from songtree.labels.labellings import LabellingName, load_labelling
+from songtree.labels.labellings import load_labelling
 from songtree.labels.models import LabelSet
 from songtree.recordings.models import Recording, recordings_of
 from songtree.units.models import Unit
 from songtree.web.context import Db, Files, Viewed
 from songtree.web.downloads import Member, binary, download, download_zip
+from songtree.web.schemas import LabellingName
 
 router = APIRouter(prefix="/projects/{project_id}/exports", tags=["exports"])
 

@@ -21,6 +21,28 @@ Text = Annotated[
 ]
 Name = Annotated[Text, StringConstraints(min_length=1)]
 
+NODES_PATTERN = r"[0-9]{1,7}(\.[0-9]{1,7})*"
+CUT_PATTERN = rf"{NODES_PATTERN}(_{NODES_PATTERN})*"
+Cut = Annotated[
+    str,
+    Field(
+        pattern=f"^{CUT_PATTERN}$",
+        max_length=20_000,
+        description=(
+            "A number of clusters, such as `8`, or the tree's nodes in each cluster, such as "
+            "`12.15_20_31` for three clusters of which the first joins two branches"
+        ),
+    ),
+]
+LabellingName = Annotated[
+    str,
+    Field(
+        pattern=rf"^(set:[0-9]{{1,9}}|run:[0-9]{{1,9}}(:{CUT_PATTERN})?)$",
+        max_length=20_000,
+        description="`set:3` is a label set, `run:2` a run's own cut, and `run:2:8` another cut",
+    ),
+]
+
 
 class Body(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)

@@ -946,6 +946,117 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/projects/{project_id}/dictionaries": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Import Dictionary
+         * @description The body is a dictionary file. It joins the project as a run that is already done.
+         */
+        post: operations["import_dictionary"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/runs/{run_id}/dictionary": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Dictionary */
+        get: operations["get_dictionary"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/runs/{run_id}/dictionary/picture": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Example Picture
+         * @description Both numbers count from 0.
+         */
+        get: operations["get_example_picture"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/runs/{run_id}/dictionary/sound": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Example Sound */
+        get: operations["get_example_sound"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/runs/{run_id}/exports/dictionary": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Export Dictionary */
+        get: operations["export_dictionary"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/runs/{run_id}/suggestions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Suggestions
+         * @description What a match run made of each unit. None of it is a label until someone accepts it.
+         */
+        get: operations["list_suggestions"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/projects/{project_id}/edits": {
         parameters: {
             query?: never;
@@ -1097,6 +1208,26 @@ export interface paths {
          * @description How well each unit belongs to its cluster at a cut.
          */
         get: operations["get_fit"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/runs/{run_id}/cautions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Cautions
+         * @description Whether the clusters follow the recording, its metadata or its noise suspiciously.
+         */
+        get: operations["list_cautions"];
         put?: never;
         post?: never;
         delete?: never;
@@ -1330,6 +1461,22 @@ export interface components {
             recording_id: number;
             /** Duplicate Of */
             duplicate_of?: string | null;
+        };
+        /**
+         * Advice
+         * @description How many types there seem to be. Every K from `low` to `high` is plausible.
+         */
+        Advice: {
+            /** K */
+            k: number;
+            /** Low */
+            low: number;
+            /** High */
+            high: number;
+            /** Clear */
+            clear: boolean;
+            /** Sentence */
+            sentence: string;
         };
         /** AnalysisKind */
         AnalysisKind: {
@@ -1696,6 +1843,79 @@ export interface components {
             description: string;
             /** Id */
             id: number;
+        };
+        /**
+         * DictionaryRequest
+         * @description Learn a dictionary of types from a label set or a cut.
+         */
+        DictionaryRequest: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            kind: "dictionary";
+            /** Name */
+            name: string;
+            /**
+             * Labelling
+             * @description Null only for one that was imported
+             */
+            labelling: string | null;
+            /**
+             * @default {
+             *       "preset": "auto",
+             *       "seed": 0
+             *     }
+             */
+            settings?: components["schemas"]["DictionarySettings"];
+        };
+        /**
+         * Dictionary
+         * @description How to learn types from labelled units.
+         */
+        DictionarySettings: {
+            /**
+             * Kind of sound
+             * @description Sets the band and the time scale. Auto measures them from your units.
+             * @default auto
+             * @enum {string}
+             */
+            preset?: "auto" | "humpback" | "beluga" | "orca" | "songbird" | "speech" | "butler-whale" | "butler-speech" | "adi-beluga";
+            /**
+             * Seed
+             * @description The same seed always gives the same dictionary.
+             * @default 0
+             */
+            seed?: number;
+        };
+        /** DictionarySummary */
+        DictionarySummary: {
+            /** Types */
+            types: components["schemas"]["TypeSummary"][];
+            /**
+             * Preset
+             * @enum {string}
+             */
+            preset: "auto" | "humpback" | "beluga" | "orca" | "songbird" | "speech" | "butler-whale" | "butler-speech" | "adi-beluga";
+            /** Low Hz */
+            low_hz: number;
+            /**
+             * High Hz
+             * @description The top of the band, and of the exemplars' pictures
+             */
+            high_hz: number;
+            /**
+             * Picture S
+             * @description The time that the width of every picture stands for
+             */
+            picture_s: number;
+            /**
+             * Accuracy
+             * @description Over all held-out units
+             */
+            accuracy: number | null;
+            /** Calibration */
+            calibration: string;
         };
         /**
          * Display
@@ -2080,7 +2300,7 @@ export interface components {
             /** Id */
             id: number;
             /** Request */
-            request: components["schemas"]["SegmentRequest"] | components["schemas"]["ClusterRequest"] | components["schemas"]["AnalysisRequest"];
+            request: components["schemas"]["SegmentRequest"] | components["schemas"]["ClusterRequest"] | components["schemas"]["AnalysisRequest"] | components["schemas"]["DictionaryRequest"] | components["schemas"]["MatchRequest"];
             /** Version */
             version: string;
             /** Author */
@@ -2136,6 +2356,27 @@ export interface components {
             was?: components["schemas"]["PassageIn"] | null;
             /** @description It takes its units from others of its level */
             now?: components["schemas"]["PassageIn"] | null;
+        };
+        /**
+         * MatchRequest
+         * @description Ask a dictionary what it makes of the units of recordings. It changes no label.
+         */
+        MatchRequest: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            kind: "match";
+            /**
+             * Run Id
+             * @description The dictionary
+             */
+            run_id: number;
+            /**
+             * Recording Ids
+             * @description Null means all
+             */
+            recording_ids?: number[] | null;
         };
         /**
          * Measurements
@@ -2815,7 +3056,7 @@ export interface components {
             /** Id */
             id: number;
             /** Request */
-            request: components["schemas"]["SegmentRequest"] | components["schemas"]["ClusterRequest"] | components["schemas"]["AnalysisRequest"];
+            request: components["schemas"]["SegmentRequest"] | components["schemas"]["ClusterRequest"] | components["schemas"]["AnalysisRequest"] | components["schemas"]["DictionaryRequest"] | components["schemas"]["MatchRequest"];
             /** Version */
             version: string;
             /** Author */
@@ -3162,6 +3403,30 @@ export interface components {
             /** Transitions */
             transitions: components["schemas"]["Transition"][];
         };
+        /** Suggestion */
+        Suggestion: {
+            /** Unit Id */
+            unit_id: number;
+            /**
+             * Verdict
+             * @enum {string}
+             */
+            verdict: "known" | "between" | "new" | "unusable";
+            /**
+             * Type
+             * @description The type that fits best, even for a unit that is new.
+             */
+            type: string | null;
+            /** Runner Up */
+            runner_up: string | null;
+            /** Margin */
+            margin: number | null;
+            /**
+             * Proposal
+             * @description Shared by new units that sound alike.
+             */
+            proposal: string | null;
+        };
         /**
          * Your labels, checked by a classifier
          * @description Can your labels be told apart by sound? Trains a model on each label, tests it on units it
@@ -3320,7 +3585,15 @@ export interface components {
             min_k: number;
             /** Max K */
             max_k: number;
-            evidence: components["schemas"]["Chart"] | null;
+            advice: components["schemas"]["Advice"];
+            evidence: components["schemas"]["Chart"];
+            /**
+             * Support
+             * @description How well each of the upper branches survives resampling, from 0 to 1, by node.
+             */
+            support: {
+                [key: string]: number;
+            };
             recipe: components["schemas"]["Recipe"];
             left_out: components["schemas"]["Spans"];
             /** Left Out Reasons */
@@ -3339,6 +3612,23 @@ export interface components {
             name: string;
             /** Unit Ids */
             unit_ids: number[];
+        };
+        /** TypeSummary */
+        TypeSummary: {
+            /** Name */
+            name: string;
+            /**
+             * Units
+             * @description How many labelled units it was learnt from
+             */
+            units: number;
+            /** Exemplars */
+            exemplars: number;
+            /**
+             * Accuracy
+             * @description The share of its held-out units that were matched to it
+             */
+            accuracy: number | null;
         };
         /** UnitOut */
         UnitOut: {
@@ -5716,6 +6006,214 @@ export interface operations {
             };
         };
     };
+    import_dictionary: {
+        parameters: {
+            query: {
+                /** @description The file's name, with its folders if any */
+                name: string;
+            };
+            header?: {
+                /** @description Without accounts: who works, percent-encoded */
+                "x-author"?: string;
+            };
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/octet-stream": string;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RunOut"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_dictionary: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                run_id: number;
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DictionarySummary"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_example_picture: {
+        parameters: {
+            query: {
+                type_index: number;
+                example: number;
+            };
+            header?: never;
+            path: {
+                run_id: number;
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "image/png": string;
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_example_sound: {
+        parameters: {
+            query: {
+                type_index: number;
+                example: number;
+                speed?: number;
+            };
+            header?: never;
+            path: {
+                run_id: number;
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "audio/wav": string;
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    export_dictionary: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                run_id: number;
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": string;
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_suggestions: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                run_id: number;
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Suggestion"][];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_edits: {
         parameters: {
             query?: {
@@ -5830,7 +6328,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["SegmentRequest"] | components["schemas"]["ClusterRequest"] | components["schemas"]["AnalysisRequest"];
+                "application/json": components["schemas"]["SegmentRequest"] | components["schemas"]["ClusterRequest"] | components["schemas"]["AnalysisRequest"] | components["schemas"]["DictionaryRequest"] | components["schemas"]["MatchRequest"];
             };
         };
         responses: {
@@ -6036,6 +6534,40 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["FitOut"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_cautions: {
+        parameters: {
+            query?: {
+                cut?: string | null;
+            };
+            header?: never;
+            path: {
+                project_id: number;
+                run_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": string[];
                 };
             };
             /** @description Client Error */

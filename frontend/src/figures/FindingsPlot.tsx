@@ -99,7 +99,10 @@ function heatMapSpec(map: HeatMap): PlotSpec {
     thickness: 12,
     outlinewidth: 0,
   };
-  const texttemplate = map.x.length <= 14 && map.y.length <= 14 ? "%{z:.3~g}" : undefined;
+  const texttemplate =
+    map.x.length <= 14 && map.y.length <= 14
+      ? `%{z:${map.z.flat().some((value) => Math.abs(value ?? 0) > 20) ? ",.0f" : ".2~f"}}`
+      : undefined;
   return {
     data: [
       {

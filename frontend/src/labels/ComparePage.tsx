@@ -1,7 +1,7 @@
 import { GitCompareArrows } from "lucide-react";
 import { useMemo } from "react";
 import { useRecordings } from "../recordings/recordings";
-import { runTitle, useRuns } from "../runs/runs";
+import { useRuns } from "../runs/runs";
 import { Page } from "../shell/Page";
 import { useView } from "../shell/view";
 import { useClustering } from "../tree/clustering";
@@ -16,27 +16,8 @@ import { commonScale, lookUp, useUnits } from "../units/units";
 import { Contingency } from "./Contingency";
 import { Scores, useComparison } from "./comparison";
 import { Labelling } from "./Labelling";
-import { useLabelSets, useLabels } from "./labels";
-
-/** Every label set, and every clustering: the one in use at its current cut, others at their own. */
-function useLabellings(): Option[] {
-  const clustering = useClustering();
-  const sets = useLabelSets().data ?? [];
-  const runs =
-    useRuns().data?.filter(
-      ({ request, state }) => request.kind === "cluster" && state === "done",
-    ) ?? [];
-  return [
-    ...sets.map(({ id, name }) => [`set:${id}`, name] as const),
-    ...runs.map(
-      (run) =>
-        [
-          `run:${run.id}${run.id === clustering?.run.id ? `:${clustering.cutText}` : ""}`,
-          `Run ${run.id} · ${runTitle(run)}`,
-        ] as const,
-    ),
-  ];
-}
+import { useLabellings } from "./labellings";
+import { useLabels } from "./labels";
 
 const source = (labelling: string | number) => String(labelling).split(":").slice(0, 2).join(":");
 
@@ -47,6 +28,9 @@ function Side(props: {
   onChange: (value: string) => void;
 }) {
   const { label, value, options, onChange } = props;
+  const isTree = useRuns().data?.some(
+    (run) => `run:${run.id}` === source(value) && run.request.kind === "cluster",
+  );
   const cut = value.split(":")[2] ?? "";
   return (
     <>
@@ -56,7 +40,7 @@ function Side(props: {
         value={options.find(([each]) => source(each) === source(value))?.[0]}
         onChange={onChange}
       />
-      {value.startsWith("run:") && (
+      {isTree && (
         <InlineInput
           className="cut-input"
           type="number"

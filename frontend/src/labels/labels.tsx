@@ -42,13 +42,24 @@ export function useLabelsOf(set: LabelSet | undefined) {
     }
     // Types stay in the order in which they were made, so that keys and colours stay put.
     const colours = new Map([...names].map((name, index) => [name, colour(index)]));
-    const give = (unitIds: Iterable<number>, type: string | null) => {
-      const changes = [...unitIds]
-        .map((unit_id) => ({ unit_id, was: of.get(unit_id) ?? null, type }))
-        .filter(({ was }) => was !== type);
+    const giveEach = (types: Iterable<readonly [unitId: number, type: string | null]>) => {
+      const changes = [...types]
+        .map(([unit_id, type]) => ({ unit_id, was: of.get(unit_id) ?? null, type }))
+        .filter(({ was, type }) => was !== type);
       if (changes.length) save(projectId, { kind: "label", labelSetId: label_set_id, changes });
     };
-    return { set, ready: !!data, saved: data ?? [], names: [...names], colours, of, give };
+    const give = (unitIds: number[], type: string | null) =>
+      giveEach(unitIds.map((id) => [id, type]));
+    return {
+      set,
+      ready: !!data,
+      saved: data ?? [],
+      names: [...names],
+      colours,
+      of,
+      give,
+      giveEach,
+    };
   }, [set, data, pending, projectId, label_set_id]);
 }
 

@@ -40,8 +40,9 @@ export function DeleteRun({ run }: { run: Run }) {
           onClose={() => setAsking(false)}
         >
           <p>
-            Its results{run.request.kind === "cluster" && ", checks and cluster names"} go for good.
-            Your units and label sets stay.
+            Its results{run.request.kind === "cluster" && ", checks and cluster names"}
+            {run.request.kind === "dictionary" && " and suggestions"} go for good. Your units and
+            label sets stay.
           </p>
         </FormDialog>
       )}

@@ -13,7 +13,9 @@ import { runTitle, useRuns } from "./runs";
 export function RunsPage() {
   const view = useView();
   const units = useUnits();
-  const runs = useRuns().data?.filter(({ request }) => request.kind !== "analysis");
+  const runs = useRuns().data?.filter(
+    ({ request }) => request.kind === "cluster" || request.kind === "segment",
+  );
   return (
     <Page title="Find types">
       {!units.ready && <Waiting query={units} />}

@@ -25,6 +25,8 @@ export function analysesOf(runs: Run[] | undefined, runId: number): AnalysisRun[
 
 export function runTitle({ request }: Run): string {
   if (request.kind === "analysis") return spell(request.settings.kind);
+  if (request.kind === "dictionary") return request.name;
+  if (request.kind === "match") return "Dictionary’s suggestions";
   const { preset = "auto", method } = request.settings ?? {};
   return [preset, method].filter(Boolean).map(spell).join(", ");
 }

@@ -1,5 +1,6 @@
 import {
   AudioLines,
+  BookOpen,
   ChartScatter,
   Download,
   FlaskConical,
@@ -39,6 +40,7 @@ const SECTIONS = [
       ["labels", "Label sets", Tags],
       ["compare", "Compare", GitCompareArrows],
       ["review", "Review", ListChecks],
+      ["dictionaries", "Dictionaries", BookOpen],
       ["songs", "Songs", Music],
     ],
   ],

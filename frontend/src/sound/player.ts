@@ -71,3 +71,11 @@ export function playKeys(projectId: number, stretches: () => Stretch[]) {
   const handle = () => toggle(projectId, stretches());
   return { " ": handle, p: handle };
 }
+
+/** Play a sound that is no part of a recording, such as a dictionary's example. */
+export function playUrl(url: string) {
+  stop();
+  turn = new AbortController();
+  const { signal } = turn;
+  sound(url, signal).catch(() => signal.aborted || announce("That sound could not be played."));
+}

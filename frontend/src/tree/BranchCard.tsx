@@ -7,6 +7,7 @@ export const BRANCH_EXAMPLES = 3;
 /** The typical sounds of the branch under the pointer. */
 export function BranchCard(props: { clustering: Clustering; node: number; x: number; y: number }) {
   const { clustering, node } = props;
+  const support = clustering.result.support[node];
   return (
     <div className="card stack tight branch-card" style={{ left: props.x, top: props.y + 14 }}>
       <div className="row tight">
@@ -15,7 +16,9 @@ export function BranchCard(props: { clustering: Clustering; node: number; x: num
         ))}
       </div>
       <p className="small nowrap">
-        {count(clustering.tree.size[node], "unit")} · <kbd>Space</kbd> plays · click selects
+        {count(clustering.tree.size[node], "unit")}
+        {support !== undefined && ` · ${Math.round(100 * support)}% stable`} · <kbd>Space</kbd>{" "}
+        plays
       </p>
     </div>
   );

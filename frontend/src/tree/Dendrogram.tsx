@@ -21,6 +21,7 @@ interface Props {
   onHover: (node: number | null) => void;
 }
 
+export const FIRM_SUPPORT = 0.75;
 const REACH = 14;
 const HANDLE = 46;
 
@@ -201,13 +202,41 @@ export function Dendrogram({
               <path key={fill} d={d} fill={fill} shapeRendering="crispEdges" />
             ))}
           </g>
+          {branches.map(({ node, x, y, top }) => {
+            const share = clustering.result.support[node];
+            const shown =
+              share !== undefined &&
+              (top === undefined || top === node) &&
+              x >= frame.left &&
+              x <= right;
+            return (
+              shown && (
+                <circle
+                  key={node}
+                  cx={x}
+                  cy={y}
+                  r={3}
+                  stroke="var(--text)"
+                  fill={share >= FIRM_SUPPORT ? "var(--text)" : "var(--surface)"}
+                />
+              )
+            );
+          })}
           {!level &&
             clustering.cut.flat().map((node) => {
               const branch = branches.find((each) => each.node === node);
               const inView = branch && branch.x >= frame.left && branch.x <= right;
               return (
                 inView && (
-                  <circle key={node} cx={branch.x} cy={branch.y} r={3.5} fill={CUT_COLOUR} />
+                  <circle
+                    key={node}
+                    cx={branch.x}
+                    cy={branch.y}
+                    r={6}
+                    fill="none"
+                    stroke={CUT_COLOUR}
+                    strokeWidth={1.5}
+                  />
                 )
               );
             })}

@@ -1,6 +1,9 @@
+import { keepPreviousData } from "@tanstack/react-query";
 import { Minus, Plus } from "lucide-react";
 import { Link } from "react-router";
 import { useCanEdit } from "../accounts/Editable";
+import { api, reply } from "../api/client";
+import { useProjectQuery } from "../api/queries";
 import { useFindings } from "../checks/checks";
 import { FindingsPlot } from "../figures/FindingsPlot";
 import { Scores, useComparison } from "../labels/comparison";
@@ -11,6 +14,7 @@ import { analysesOf, isUnfinished, useRuns, useStartRun } from "../runs/runs";
 import { useView } from "../shell/view";
 import { InlineInput } from "../ui/controls";
 import { count } from "../ui/format";
+import { useSettled } from "../ui/hooks";
 import { SchemaFacts, useSchemas } from "../ui/SchemaForm";
 import { Failure, Notice } from "../ui/states";
 import { type Clustering, maxClusters, useCutter } from "./clustering";
@@ -23,9 +27,18 @@ export function Evidence({ clustering }: { clustering: Clustering }) {
   const view = useView();
   const setCut = useCutter(clustering);
   const k = clusters.length;
-  const given =
-    "k" in (run.request.settings ?? {}) &&
-    (run.request.settings as { k: number | null }).k !== null;
+  const { advice } = result;
+  const cut = useSettled(clustering.cutText, 300);
+  const cautions = useProjectQuery(
+    ["recordings", "cautions", run.id, cut],
+    (path) =>
+      reply(
+        api.GET("/api/projects/{project_id}/runs/{run_id}/cautions", {
+          params: { path: { ...path, run_id: run.id }, query: { cut } },
+        }),
+      ),
+    { placeholderData: keepPreviousData },
+  ).data;
   const leftOut = result.left_out.id.length;
   return (
     <>
@@ -49,12 +62,17 @@ export function Evidence({ clustering }: { clustering: Clustering }) {
           <button
             type="button"
             className="quiet"
-            disabled={clustering.cutText === String(result.k)}
-            onClick={() => setCut(result.k)}
+            disabled={clustering.cutText === String(advice.k)}
+            onClick={() => setCut(advice.k)}
           >
-            {given ? "As asked" : "Suggested"}: {result.k}
+            {advice.clear ? "Suggested" : "Best guess"}: {advice.k}
           </button>
         </div>
+        {advice.clear ? (
+          <p className="small muted">{advice.sentence}</p>
+        ) : (
+          <Notice tone="caution">{advice.sentence}</Notice>
+        )}
       </section>
       {(k < result.min_k || k > result.max_k) && (
         <Notice tone="caution">
@@ -66,9 +84,12 @@ export function Evidence({ clustering }: { clustering: Clustering }) {
         </Notice>
       )}
       <Agreement clustering={clustering} />
-      {result.evidence && (
-        <FindingsPlot figure={result.evidence} height={PLOT_HEIGHT} k={k} onK={setCut} />
-      )}
+      <FindingsPlot figure={result.evidence} height={PLOT_HEIGHT} k={k} onK={setCut} />
+      {cautions?.map((caution) => (
+        <Notice key={caution} tone="caution">
+          {caution}
+        </Notice>
+      ))}
       <Curve clustering={clustering} kind="bic-over-k" action="Add the fit curve (BIC)" />
       <Curve clustering={clustering} kind="split-half" action="Add the stability curve" />
       {leftOut > 0 && (
@@ -76,7 +97,7 @@ export function Evidence({ clustering }: { clustering: Clustering }) {
           <Link to={view.link("units", { by: "cluster", group: "none" })}>
             {count(leftOut, "unit")}
           </Link>{" "}
-          could not be used and {leftOut > 1 ? "are" : "is"} not in the tree.
+          {leftOut > 1 ? "were" : "was"} set aside as junk or unusable.
         </Notice>
       )}
       <details>

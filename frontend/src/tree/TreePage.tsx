@@ -19,7 +19,7 @@ import { BRANCH_EXAMPLES } from "./BranchCard";
 import { CLUSTER_EXAMPLES, ClusterCard } from "./ClusterCard";
 import { type Clustering, typicalUnits, useClustering, useCutter } from "./clustering";
 import { merge, split } from "./cuts";
-import { Dendrogram } from "./Dendrogram";
+import { Dendrogram, FIRM_SUPPORT } from "./Dendrogram";
 import { Evidence } from "./Evidence";
 import type { Zoom } from "./layout";
 import { RunPicker, WithoutClustering } from "./RunPicker";
@@ -125,12 +125,21 @@ function TreeView({ clustering }: { clustering: Clustering }) {
           hovered={hovered}
           onHover={setHovered}
         />
-        <Legend title="Lower strip:" groups={legend} />
+        <div className="row keys">
+          <Legend title="Lower strip:" groups={legend} />
+          <p
+            className="muted nowrap"
+            title={`A filled dot marks a branch that keeps at least ${100 * FIRM_SUPPORT}% of its make-up when the units are resampled.`}
+          >
+            ● survives resampling ○ does not
+          </p>
+        </div>
       </Figure>
       <div className="row">
         <h2 className="nowrap">{count(clusters.length, "cluster")}</h2>
         <p className="muted small grow clip">
-          Click a picture to hear it. Each is {duration(clustering.scale_s)} wide.
+          Click a picture to hear it, or a branch to select it. A picture is{" "}
+          {duration(clustering.scale_s)} wide.
         </p>
         {selected > 0 && (
           <Link className="small nowrap" to={view.link("units", { group: "selected" })}>

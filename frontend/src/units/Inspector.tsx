@@ -30,7 +30,7 @@ export function Inspector() {
         <Details unit={unit} units={units.byId} />
       ) : (
         <Empty icon={MousePointerClick} title="Pick a unit">
-          <p>Click one to hear it and see its details. Drag or Shift-click to select several.</p>
+          <p>Click one to hear it and see its details, or drag to select several.</p>
         </Empty>
       )}
     </>

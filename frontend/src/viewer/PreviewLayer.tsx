@@ -28,9 +28,21 @@ export function PreviewLayer({
       <path
         className="found"
         d={boxes.join("")}
+        fill={FOUND}
+        fillOpacity={0.1}
         stroke={FOUND}
         strokeWidth={1.5}
         strokeDasharray="5 3"
+      />
+      <path
+        d={units
+          .map(
+            ([onset_s, offset_s]) =>
+              `M${x(onset_s)} ${frame.top + frame.height - 2}H${x(offset_s)}`,
+          )
+          .join("")}
+        stroke={FOUND}
+        strokeWidth={5}
       />
       <polyline
         points={times_s

@@ -1,0 +1,1 @@
+"""Dictionaries of types, which are runs, and what they suggest for other units."""

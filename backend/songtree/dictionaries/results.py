@@ -1,0 +1,42 @@
+"""Reading what a dictionary run and a match run left in their folders."""
+
+from functools import lru_cache
+from pathlib import Path
+
+from songtree.pipeline.dictionary import Dictionary, Matches, Verdict
+from songtree.runs.job import DICTIONARY_FILE, MATCHES_FILE, Job
+from songtree.runs.models import Run
+from songtree.runs.results import require_done
+from songtree.storage import ProjectFiles
+from songtree.web.schemas import Reply
+
+
+class Suggestion(Reply):
+    unit_id: int
+    verdict: Verdict
+    type: str | None
+    """The type that fits best, even for a unit that is new."""
+    runner_up: str | None
+    margin: float | None
+    proposal: str | None
+    """Shared by new units that sound alike."""
+
+
+def dictionary_path(files: ProjectFiles, run: Run) -> Path:
+    require_done(run, "dictionary")
+    return files.attempt(run.id, run.attempt) / DICTIONARY_FILE
+
+
+@lru_cache(maxsize=4)
+def load_dictionary(path: Path) -> Dictionary:
+    return Dictionary.load(path, "This dictionary")
+
+
+def suggestions_of(files: ProjectFiles, run: Run) -> list[Suggestion]:
+    require_done(run, "match")
+    saved = (files.attempt(run.id, run.attempt) / MATCHES_FILE).read_bytes()
+    columns = Matches.model_validate_json(saved).model_dump()
+    return [
+        Suggestion(unit_id=unit_id, **{name: column[index] for name, column in columns.items()})
+        for index, unit_id in enumerate(Job.load(files, run.id).units["id"].tolist())
+    ]

@@ -1,0 +1,102 @@
+"""What each kind of run computes. Each imports only what it needs, as the kernels load slowly."""
+
+from collections import Counter
+from pathlib import Path
+
+from songtree.progress import Progress, portion
+from songtree.runs.job import (
+    DICTIONARY_FILE,
+    FOUND_FILE,
+    MATCHES_FILE,
+    AnalysisRequest,
+    ClusterRequest,
+    DictionaryRequest,
+    Found,
+    Job,
+    MatchRequest,
+    SegmentRequest,
+)
+from songtree.storage import ProjectFiles
+from songtree.wording import count
+
+
+def compute(files: ProjectFiles, run_id: int, folder: Path, progress: Progress) -> str:
+    """Write the run's results into `folder`, and say in a sentence how it came out."""
+    job = Job.load(files, run_id)
+    match request := job.inputs.request:
+        case SegmentRequest():
+            return _segment(files, job, request, folder, progress)
+        case ClusterRequest():
+            return _cluster(files, job, request, folder, progress)
+        case AnalysisRequest():
+            return _analyse(files, job, request, folder, progress)
+        case DictionaryRequest():
+            return _train(files, job, request, folder, progress)
+        case MatchRequest():
+            return _match(files, job, request, folder, progress)
+
+
+def _segment(
+    files: ProjectFiles, job: Job, request: SegmentRequest, folder: Path, progress: Progress
+) -> str:
+    from songtree.audio.segmentation import find_in
+
+    total = sum(source.frames for source in job.inputs.sources)
+    found, done = Found(channel=request.channel, spans={}), 0
+    for source in job.inputs.sources:
+        part = portion(progress, done / total, (done + source.frames) / total)
+        audio = source.audio(files)
+        found.spans[source.id] = find_in(
+            source.name, audio, request.channel, request.settings, part
+        )
+        done += source.frames
+    (folder / FOUND_FILE).write_text(found.model_dump_json(), encoding="utf-8")
+    # How many of them stand is known only when they are published.
+    return ""
+
+
+def _cluster(
+    files: ProjectFiles, job: Job, request: ClusterRequest, folder: Path, progress: Progress
+) -> str:
+    from songtree.pipeline.clustering import cluster
+
+    clustering = cluster(job.spans(files), request.settings, progress)
+    clustering.save(folder)
+    return f"{count(len(clustering.kept), 'unit')} in {count(clustering.k, 'cluster')}"
+
+
+def _analyse(
+    files: ProjectFiles, job: Job, request: AnalysisRequest, folder: Path, progress: Progress
+) -> str:
+    from songtree.pipeline.analyses import analyse, report
+    from songtree.pipeline.result import Clustering
+
+    clustering = Clustering.load(files.attempt(request.run_id, job.inputs.parent_attempt))
+    analyse(job.spans(files), clustering, request.settings, job.inputs.labels, folder, progress)
+    return report(request.settings, folder).conclusion
+
+
+def _train(
+    files: ProjectFiles, job: Job, request: DictionaryRequest, folder: Path, progress: Progress
+) -> str:
+    from songtree.pipeline.dictionary import train_dictionary
+
+    labels = [label or "" for label in job.inputs.labels or []]
+    dictionary = train_dictionary(job.spans(files), labels, request.settings, progress)
+    dictionary.save(folder / DICTIONARY_FILE)
+    return f"{count(len(dictionary.types), 'type')} from {count(len(labels), 'unit')}"
+
+
+def _match(
+    files: ProjectFiles, job: Job, request: MatchRequest, folder: Path, progress: Progress
+) -> str:
+    from songtree.pipeline.dictionary import Dictionary, apply_dictionary
+
+    path = files.attempt(request.run_id, job.inputs.parent_attempt) / DICTIONARY_FILE
+    matches = apply_dictionary(Dictionary.load(path, "The dictionary"), job.spans(files), progress)
+    (folder / MATCHES_FILE).write_text(matches.model_dump_json(), encoding="utf-8")
+    tally = Counter(matches.verdict)
+    message = (
+        f"{tally['known']:,} known, {tally['between']:,} between two types, {tally['new']:,} new"
+    )
+    return message + f", {tally['unusable']:,} unusable" * bool(tally["unusable"])
