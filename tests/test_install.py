@@ -15,7 +15,7 @@ PROGRAMS = "Scripts" if os.name == "nt" else "bin"
 
 def uv(*arguments, cwd):
     program = shutil.which("uv") or pytest.skip("needs uv")
-    subprocess.run([program, "--quiet", *map(str, arguments)], cwd=cwd, check=True)
+    return subprocess.run([program, "--quiet", *map(str, arguments)], cwd=cwd, check=True)
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
@@ -49,3 +49,11 @@ def test_an_installed_copy_serves_the_page_and_finishes_the_demo(tmp_path, sourc
         assert "synthetic" in demo.get("")["name"]
         assert demo.get("runs/1")["state"] == "done"
         assert demo.get("comparison", rows="set:1", columns="run:1:8")["scores"]["ari"] > 0.9
+
+
+@pytest.mark.parametrize(
+    "platform", ["x86_64-pc-windows-msvc", "x86_64-apple-darwin", "aarch64-apple-darwin"]
+)
+def test_the_lock_file_needs_no_compiler(platform):
+    options = ["--dry-run", "--frozen", "--no-build", "--no-install-project"]
+    assert uv("sync", *options, "--python-platform", platform, cwd=ROOT).returncode == 0

@@ -21,7 +21,7 @@ from songtree.operations.logs import RequestLog
 from songtree.projects import routes as projects
 from songtree.recordings import media
 from songtree.recordings import routes as recordings
-from songtree.runs import catalogue, findings, trees
+from songtree.runs import catalogue, findings, reporting, trees
 from songtree.runs import exports as run_exports
 from songtree.runs import routes as runs
 from songtree.runs.delivery import Delivery
@@ -56,6 +56,7 @@ _FEATURES = (
     trees,
     findings,
     run_exports,
+    reporting,
 )
 
 

@@ -81,7 +81,8 @@ def cluster(
 ) -> None:
     """Sort units into types."""
     from songtree.audio.segmentation import SegmentSettings
-    from songtree.folders import Recordings, write_results
+    from songtree.folders import Recordings
+    from songtree.outputs import write_results
     from songtree.pipeline import clustering
 
     if units and clips:
@@ -96,18 +97,23 @@ def cluster(
     with Recordings(audio) as recordings:
         if units:
             rows = recordings.read_units(units, _reading(label, read))
+            source = f"The units were taken from the table {units.name}."
         elif clips:
             rows = recordings.as_clips()
+            source = "Each audio file was taken as one unit."
         else:
             rows = recordings.find_units(
                 SegmentSettings(preset=chosen.preset), channel - 1, _progress()
             )
+            source = f"songtree found the units by their loudness, with the {chosen.preset} preset."
         spans = recordings.spans(rows)
         clustering.check(spans, chosen)
         out.mkdir(parents=True, exist_ok=True)
         result = clustering.cluster(spans, chosen, _progress())
-        write_results(out, rows, result)
+        summary = write_results(out, rows, spans, result, source)
     _say(f"{count(len(result.kept), 'unit')} in {count(result.k, 'cluster')}: {out / 'units.csv'}")
+    for line in [result.advice.sentence, *summary["cautions"]]:
+        _say(line)
     if result.left_out:
         _say(f"{count(len(result.left_out), 'unit')} left out; summary.json says why.")
 

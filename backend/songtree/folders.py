@@ -1,25 +1,18 @@
 """Working straight on a folder of recordings, with no project: for the command line and scripts."""
 
-import json
 import logging
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
-from importlib.metadata import version
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
-from typing import Any, Self
+from typing import Self
 
-from songtree.analysis import agreement
 from songtree.audio.decoding import admit, find_audio
 from songtree.audio.segmentation import SegmentSettings, find_in
 from songtree.audio.source import Audio, Span
 from songtree.formats.annotations import Annotations, Reading, Row
-from songtree.formats.newick import to_newick
 from songtree.formats.placing import Placed, place, rows_without_audio
 from songtree.formats.reading import read_table
-from songtree.formats.writing import UnitRow, write_units
-from songtree.pipeline.result import Clustering
+from songtree.formats.writing import UnitRow
 from songtree.progress import Progress, portion, silent
 
 
@@ -97,47 +90,3 @@ def _unit(file: str, row: Row | Placed, annotations: Annotations) -> UnitRow:
     column = next(iter(annotations.reading.label_columns or []), "")
     labels = {"label": row.labels.get(column, "")}
     return UnitRow(file, row.channel, row.onset_s, row.offset_s, row.low_hz, row.high_hz, labels)
-
-
-def write_results(folder: Path, units: Sequence[UnitRow], clustering: Clustering) -> dict[str, Any]:
-    """Write `units.csv`, `tree.nwk` and `summary.json`, and return the summary."""
-    clusters = dict(zip(clustering.kept.tolist(), (clustering.labels() + 1).tolist(), strict=True))
-    rows = [
-        replace(unit, labels={**unit.labels, "cluster": str(clusters.get(position, ""))})
-        for position, unit in enumerate(units)
-    ]
-    summary = {
-        "songtree": version("songtree"),
-        "units": len(units),
-        "k": clustering.k,
-        "advice": clustering.advice.model_dump(),
-        "cluster_sizes": dict(sorted(Counter(clusters.values()).items())),
-        "left_out": [
-            {"file": units[position].file, "onset_s": units[position].onset_s, "reason": reason}
-            for position, reason in clustering.left_out.items()
-        ],
-        "agreement": _agreement(rows),
-        "settings": clustering.recipe.model_dump(),
-        "evidence": clustering.evidence.model_dump(),
-    }
-    folder.mkdir(parents=True, exist_ok=True)
-    with (folder / "units.csv").open("wb") as out:
-        write_units("csv", rows, ["label", "cluster"], None, out)
-    leaves = [str(position + 1) for position in clustering.kept]
-    (folder / "tree.nwk").write_text(to_newick(clustering.linkage, leaves), encoding="utf-8")
-    (folder / "summary.json").write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")
-    return summary
-
-
-def _agreement(rows: Sequence[UnitRow]) -> dict[str, float] | None:
-    """Over the labelled units, with those that were left out as one more cluster."""
-    labelled = [row.labels for row in rows if row.labels.get("label")]
-    if not labelled:
-        return None
-    labels, clusters = ([each[column] for each in labelled] for column in ("label", "cluster"))
-    return {
-        "units": len(labelled),
-        "butler": agreement.butler_score(labels, clusters),
-        "v_measure": agreement.v_measure(labels, clusters),
-        "ari": agreement.adjusted_rand_index(labels, clusters),
-    }

@@ -1,5 +1,6 @@
 """What each kind of run computes. Each imports only what it needs, as the kernels load slowly."""
 
+import json
 from collections import Counter
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from songtree.runs.job import (
     DICTIONARY_FILE,
     FOUND_FILE,
     MATCHES_FILE,
+    VERSIONS_FILE,
     AnalysisRequest,
     ClusterRequest,
     DictionaryRequest,
@@ -59,9 +61,11 @@ def _cluster(
     files: ProjectFiles, job: Job, request: ClusterRequest, folder: Path, progress: Progress
 ) -> str:
     from songtree.pipeline.clustering import cluster
+    from songtree.report import versions
 
     clustering = cluster(job.spans(files), request.settings, progress)
     clustering.save(folder)
+    (folder / VERSIONS_FILE).write_text(json.dumps(versions()), encoding="utf-8")
     return f"{count(len(clustering.kept), 'unit')} in {count(clustering.k, 'cluster')}"
 
 

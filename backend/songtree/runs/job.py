@@ -143,3 +143,4 @@ class Found(BaseModel):
 FOUND_FILE = "found.json"
 DICTIONARY_FILE = "dictionary.npz"
 MATCHES_FILE = "matches.json"
+VERSIONS_FILE = "versions.json"

@@ -19,6 +19,16 @@ const FORMATS: Option[] = [
 ];
 
 const OF_A_RUN = [
+  [
+    "report",
+    "Report",
+    "One page that opens offline: the types with sound, the tree, the evidence, measurements and methods.",
+  ],
+  [
+    "supplement",
+    "Supplement",
+    "The report, with the units and settings from which anyone can repeat the run.",
+  ],
   ["clusters", "Clusters", "CSV: each unit’s cluster, its fit, the runner-up and the margin."],
   ["tree", "Tree", "Newick, for R’s ape, FigTree or iTOL. Leaves are named by unit id."],
   ["distances", "Distances", "The distance between every two units, as a NumPy .npz file."],

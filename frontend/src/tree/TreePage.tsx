@@ -1,8 +1,9 @@
 import { Editable } from "../accounts/Editable";
 import "./tree.css";
-import { Maximize2, Merge, Tags, ZoomIn, ZoomOut } from "lucide-react";
+import { FileText, Maximize2, Merge, Tags, ZoomIn, ZoomOut } from "lucide-react";
 import { useMemo, useState } from "react";
 import { Link } from "react-router";
+import { projectUrl } from "../api/client";
 import { useProjectId } from "../api/queries";
 import { Figure } from "../figures/Figure";
 import { NewLabelSetDialog } from "../labels/Labelling";
@@ -109,7 +110,27 @@ function TreeView({ clustering }: { clustering: Clustering }) {
     </>
   );
   return (
-    <Page title="Tree" sounds tools={<RunPicker />} aside={<Evidence clustering={clustering} />}>
+    <Page
+      title="Tree"
+      sounds
+      tools={
+        <>
+          <RunPicker />
+          <a
+            className="button"
+            download
+            title="Write this cut up as one page that opens offline"
+            href={projectUrl(projectId, `runs/${run.id}/exports/report`, {
+              cut: clustering.cutText,
+            })}
+          >
+            <FileText />
+            Report
+          </a>
+        </>
+      }
+      aside={<Evidence clustering={clustering} />}
+    >
       <Figure
         title={`Tree of ${count(tree.leafCount, "unit")}`}
         className="card tree-figure"
