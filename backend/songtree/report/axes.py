@@ -18,7 +18,7 @@ def number(value: str | float | None, digits: int = 3) -> str:
 
 
 def exact(value: float) -> str:
-    """A setting or a tick, with all its digits and no more."""
+    """With all its digits and no more."""
     return f"{value + 0.0:,.10g}".replace("-", "−")
 
 
@@ -45,4 +45,6 @@ class Axis:
         decade = 10.0 ** floor(log10(least))
         step = next(decade * m for m in (1, 2, 5, 10) if decade * m >= least * 0.999)
         steps = range(ceil(self.low / step - 1e-9), floor(self.high / step + 1e-9) + 1)
-        return [(self(step * n), exact(step * n)) for n in steps]
+        decimals = max(-floor(log10(step) + 1e-9), 0)
+        texts = (f"{step * n:,.{decimals}f}".replace("-", "−") if n else "0" for n in steps)
+        return [(self(step * n), text) for n, text in zip(steps, texts, strict=True)]

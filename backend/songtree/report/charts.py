@@ -8,9 +8,9 @@ from songtree.report.axes import Axis, exact, number, shortened
 from songtree.report.study import colour
 
 WIDTH = 720
-_LEFT, _RIGHT, _TOP, _BOTTOM = 68, 704, 24, 224
+_LEFT, _RIGHT, _TOP, _BOTTOM = 80, 704, 24, 224
 _LETTER = 6.2
-_MOST_CELLS = 40
+_MOST_CELLS = 50
 _MOST_NAMES = 40
 
 
@@ -88,11 +88,11 @@ def plot(chart: Chart, band: tuple[float, float] | None = None) -> Plot:
     for index, series in enumerate(chart.series):
         trace, pen = Trace(series.name, colour(index)), "M"
         shift = (index - (len(chart.series) - 1) / 2) * bar if chart.kind == "bars" else 0
-        for at, (place, value) in enumerate(zip(series.x, series.y, strict=True)):
+        for at, value in enumerate(series.y):
             if value is None or not isfinite(value):
                 pen = "M"
                 continue
-            across, up = round(x(places[place]) + shift, 1), y(value)
+            across, up = round(x(places[series.x[at]]) + shift, 1), y(value)
             if chart.kind == "bars":
                 trace.bars.append((across - bar / 2, min(up, y(0)), bar, abs(up - y(0))))
             else:

@@ -9,7 +9,7 @@ from songtree.analysis import agreement
 from songtree.pipeline.findings import HeatMap
 from songtree.report.study import Repertoire, Study
 
-_MOST_SHOWN = 30
+_MOST_SHOWN = 40
 _MOST_TABLES = 10
 
 
@@ -26,7 +26,7 @@ class Comparison:
 
 def compare(study: Study, repertoire: Repertoire) -> list[Comparison]:
     """Over the units that were both clustered and labelled."""
-    comparisons = []
+    comparisons: list[Comparison] = []
     kept, of_leaf = study.clustering.kept.tolist(), repertoire.of_leaf.tolist()
     for name, given in study.label_sets.items():
         pairs = [

@@ -12,7 +12,8 @@ from songtree.report.axes import Axis
 from songtree.report.study import Repertoire, colour
 
 _MOST_BLOCKS = 250
-_TOP, _LEFT, _RIGHT = 24, 14, 440
+_TOP, _LEFT, _NAMES_END = 24, 14, 600
+_LETTER, _SUPPORT_WIDTH = 6.4, 24
 _LEAST_ROW, _TWIG, _GAP = 13, 4, 4
 _MIXED = "#8a9694"
 
@@ -38,7 +39,7 @@ class Dendrogram:
     blocks: list[Block]
     crown: str
     supports: list[tuple[float, float, float]]
-    """Where a fork lies, and its support."""
+    """Where to write the support of each fork, and its value."""
 
     @property
     def collapsed(self) -> bool:
@@ -47,7 +48,8 @@ class Dendrogram:
 
 def dendrogram(clustering: Clustering, repertoire: Repertoire) -> Dendrogram:
     linkage, count = clustering.linkage, len(clustering.kept)
-    axis = Axis(0, float(linkage[-1, 2]) or 1, _RIGHT, _LEFT)
+    right = round(_NAMES_END - _LETTER * min(max(*map(len, repertoire.names), 14), 26))
+    axis = Axis(0, float(linkage[-1, 2]) or 1, right, _LEFT)
     y: dict[int, float] = {}
 
     def x(node: int) -> float:
@@ -94,10 +96,17 @@ def dendrogram(clustering: Clustering, repertoire: Repertoire) -> Dendrogram:
         for place, tip in enumerate(tips):
             y[tip] = round(at + (place + 0.5) * pitch, 1)
             if tip >= count:
-                wedges += f"M{x(tip)} {y[tip]}L{_RIGHT} {y[tip] - pitch / 2:.1f}v{pitch:.1f}Z"
+                wedges += f"M{x(tip)} {y[tip]}L{right} {y[tip] - pitch / 2:.1f}v{pitch:.1f}Z"
         name, paint = (repertoire.names[number], colour(number)) if number >= 0 else ("", _MIXED)
         blocks.append(Block(name, units, support(top), paint, at, height, join(forks), wedges))
         at = round(at + height + _GAP, 1)
     path = join(crown)
-    supports = [(x(n), y[n], value) for n in crown[1:] if (value := support(n)) is not None]
+    supports = []
+    for parent in crown:
+        for node in children(parent):
+            if node in crown and (value := support(node)) is not None:
+                # Above its branch if that is long enough, and else within its fork.
+                roomy = x(node) - x(parent) > _SUPPORT_WIDTH + 2
+                across, down = (-_SUPPORT_WIDTH, -3) if roomy else (3, 3)
+                supports.append((round(x(node) + across, 1), round(y[node] + down, 1), value))
     return Dendrogram(axis, at, blocks, path, supports)

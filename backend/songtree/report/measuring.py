@@ -1,9 +1,12 @@
 """The table of measurements by type."""
 
+from collections import defaultdict
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
+from songtree.analysis.threads import thread_map
 from songtree.audio.measurements import measure
 from songtree.report.study import Repertoire, Study
 
@@ -26,21 +29,22 @@ class Measured:
     frequencies: dict[str, Spread | None]
 
 
-def measure_types(
-    study: Study, repertoire: Repertoire, shown: list[int], window_s: float
-) -> list[Measured]:
+def measure_types(study: Study, repertoire: Repertoire, shown: list[int]) -> list[Measured]:
     recipe, rows = study.clustering.recipe, []
     rng = np.random.default_rng(recipe.seed)
     most = int(np.clip(_MOST_UNITS // len(shown), _LEAST_PER_TYPE, _MOST_PER_TYPE))
     members = {number: study.clustering.kept[repertoire.leaves[number]] for number in shown}
     samples = {number: rng.permutation(own)[:most].tolist() for number, own in members.items()}
     # By recording, so that each one's background is found once.
-    measured = {
-        at: measure(
-            study.spans[at], low_hz=recipe.low_hz, high_hz=recipe.high_hz, window_s=window_s
-        )
-        for at in sorted(np.concatenate(list(samples.values())), key=lambda n: study.recordings[n])
-    }
+    by_recording = defaultdict(list)
+    for at in chain.from_iterable(samples.values()):
+        by_recording[study.spans[at].audio].append(at)
+    settings = recipe.model_dump(include={"low_hz", "high_hz", "window_s"})
+    parts = thread_map(
+        lambda own: [(at, measure(study.spans[at], **settings)) for at in own],
+        list(by_recording.values()),
+    )
+    measured = dict(chain.from_iterable(parts))
     for number, own in members.items():
         sounding = [measured[at] for at in samples[number] if measured[at].peak_hz is not None]
         rows.append(

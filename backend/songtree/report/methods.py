@@ -13,6 +13,7 @@ _LINKAGES = {
     "average": "average linkage",
     "complete": "complete linkage",
     "single": "single linkage",
+    "neighbours": "average linkage on the graph of their nearest neighbours",
 }
 _SPLIT_RULES = {
     "gain": "that gained most likelihood by it",
@@ -37,7 +38,9 @@ def paragraph(study: Study, repertoire: Repertoire) -> str:
             f"We sorted {count(len(clustering.kept), 'unit')} into types with songtree {version}, "
             "which implements the hidden Markov model (HMM) clustering of Butler (2003) and the "
             "validity measures of Adi et al. (2008).",
-            f"Another {count(left_out, 'unit')} could not be analysed." if left_out else "",
+            f"We left out {count(left_out, 'further unit')} that could not be analysed."
+            if left_out
+            else "",
             _features(clustering),
             _models(clustering.recipe),
             _sorting(clustering),
@@ -69,6 +72,7 @@ def settings_json(clustering: Clustering) -> str:
 def _features(clustering: Clustering) -> str:
     recipe, kept = clustering.recipe, clustering.transform.basis.shape[1]
     scale, reduced = {
+        "shape": ("mel-like", count(recipe.dimensions, "cepstral coefficient")),
         "mel": ("mel", f"its first {count(kept, 'principal component')}"),
         "spectrogram": ("linear", "the magnitudes in those bands"),
         "pca": ("linear", f"its first {count(kept, 'principal component')}"),
@@ -86,6 +90,8 @@ def _features(clustering: Clustering) -> str:
         f"{exact(recipe.high_hz)} Hz, with a window of {exact(1000 * recipe.window_s)} ms and a "
         f"step of {exact(1000 * recipe.hop_s)} ms. "
     )
+    if recipe.features == "shape":
+        text += "Near silence was trimmed from its ends. "
     if recipe.remove_noise:
         text += (
             "Levels were taken in decibels above each recording’s background and divided by the "
@@ -97,7 +103,14 @@ def _features(clustering: Clustering) -> str:
         "mean": ", less their mean over the unit",
         "mean-and-variance": ", standardised in mean and variance within the unit",
     }[recipe.normalisation]
-    return text + (".", ", with deltas.", ", with deltas and accelerations.")[recipe.deltas]
+    text += (".", ", with deltas.", ", with deltas and accelerations.")[recipe.deltas]
+    if recipe.features == "shape":
+        text += (
+            " The coefficients were those of the smoothed spectrum less half the unit’s mean "
+            "spectrum. To them were added the slope of the harmonics, the frame’s place in the "
+            "unit and the unit’s effective duration."
+        )
+    return text
 
 
 def _models(recipe: Recipe) -> str:
@@ -121,6 +134,8 @@ def _sorting(clustering: Clustering) -> str:
         "One HMM was fitted to each unit, and the log-likelihoods of the units under each other’s "
         "models were standardised and made symmetric to give distances."
     )
+    if recipe.features == "shape":
+        distances += " Each unit was scored on a fixed number of frames spread through its sound."
     linkage = _LINKAGES[recipe.linkage]
     if recipe.method == "agglomerative":
         text = f"{distances} The units were then joined into a tree by {linkage}"

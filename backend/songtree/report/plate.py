@@ -10,16 +10,22 @@ import numpy as np
 import soundfile
 import soxr
 
+from songtree.analysis.arrays import Doubles
+from songtree.analysis.threads import thread_map
 from songtree.audio.clips import PLAYBACK_RATE_HZ, playback_clip
 from songtree.audio.source import Span
 from songtree.audio.spectrogram import Display, picture
+from songtree.pipeline.recipes import rounded
+from songtree.pipeline.settings import Recipe
 from songtree.report.axes import Axis
 from songtree.report.measuring import Measured
 from songtree.report.study import Repertoire, Study
 
-_LEFT, _RIGHT, _TOP, _BOTTOM, _GAP = 36, 346, 4, 104, 8
+_LEFT, _RIGHT, _TOP, _BOTTOM, _GAP = 36, 350, 4, 116, 7
 _MANY_TYPES = 60
-_SOUND_BYTES = 9_000_000
+_MOST_EXAMPLES = 4
+_LEAST_ROOM = 20
+_SOUND_BYTES = 14_000_000
 _LONGEST_CLIP_S = 10
 _PAUSE_S = 0.35
 _RATES_HZ = 8000, 11_025, 16_000, 22_050, 32_000, PLAYBACK_RATE_HZ
@@ -32,7 +38,8 @@ class Example:
     recording: str
     onset_s: float
     picture: str
-    width: float
+    time: Axis
+    ticks: list[tuple[float, str]]
     cut_short: bool
 
 
@@ -48,14 +55,13 @@ class Card:
 @dataclass(frozen=True)
 class Plate:
     cards: list[Card]
-    panels: list[Axis]
-    """The time axis of each place in a card, in `time_unit`."""
+    display: Display
     time_unit: str
     frequency: Axis
     frequency_unit: str
 
 
-def typical_units(study: Study, repertoire: Repertoire, shown: list[int]) -> dict[int, list[int]]:
+def _typical_units(study: Study, repertoire: Repertoire, shown: list[int]) -> dict[int, list[int]]:
     """Positions of spans: the exemplars of each type's largest branches, largest first."""
     clustering, count = study.clustering, len(repertoire.of_leaf)
     children = clustering.linkage[:, :2].astype(np.int64)
@@ -66,7 +72,7 @@ def typical_units(study: Study, repertoire: Repertoire, shown: list[int]) -> dic
     found = {}
     for number in shown:
         waiting, leaves = sorted(branches[number]), dict[int, None]()
-        while waiting and len(leaves) < (2 if len(shown) > _MANY_TYPES else 3):
+        while waiting and len(leaves) < (2 if len(shown) > _MANY_TYPES else _MOST_EXAMPLES):
             node = heapq.heappop(waiting)[1]
             leaves[clustering.exemplars[node]] = None
             for child in children[node - count].tolist() if node >= count else ():
@@ -75,43 +81,72 @@ def typical_units(study: Study, repertoire: Repertoire, shown: list[int]) -> dic
     return found
 
 
-def plate(
-    study: Study, typical: dict[int, list[int]], measured: list[Measured], display: Display
-) -> Plate:
-    durations_s = [_duration_s(study.spans[at]) for own in typical.values() for at in own]
-    # One very long unit must not shrink all the others to slivers.
-    panel_s = min(max(durations_s), 2 * float(np.quantile(durations_s, 0.75)))
-    places = max(*map(len, typical.values()), 2)
-    width = (_RIGHT - _LEFT + _GAP) / places - _GAP
-    sharpness = 1.2 if len(typical) > _MANY_TYPES else 2
-
-    def example(at: int) -> Example:
-        span = _first(study.spans[at], panel_s)
-        drawn = width * _duration_s(span) / panel_s
-        png = picture(span, display, ceil(sharpness * drawn), round(sharpness * (_BOTTOM - _TOP)))
-        cut_short = _duration_s(study.spans[at]) > 1.001 * panel_s
-        return Example(study.recordings[at], span.onset_s, _uri("image/png", png), drawn, cut_short)
-
+def plate(study: Study, repertoire: Repertoire, measured: list[Measured]) -> Plate:
+    typical = _typical_units(study, repertoire, [row.number for row in measured])
     peaks_hz = {row.number: peak[0] for row in measured if (peak := row.frequencies["peak_hz"])}
+    display = study.display or _display(study.clustering.recipe, list(peaks_hz.values()))
+    # A row has room for about three units of the usual length, and for nearly any one.
+    usual_s, long_s = np.quantile([row.duration_s[0] for row in measured], [0.5, 0.9])
+    row_s = float(max(3.8 * usual_s, 1.5 * long_s))
+    per_s, time_unit = (1000, "ms") if usual_s < 0.5 else (1, "s")
+    scale = Axis(0, row_s * per_s, _LEFT, _RIGHT)
+    width_per_s, sharpness = (_RIGHT - _LEFT) / row_s, 1.2 if len(typical) > _MANY_TYPES else 2
+
+    def example(at: int, left: float) -> Example:
+        span = _first(study.spans[at], row_s)
+        width = _duration_s(span) * width_per_s
+        png = picture(span, display, ceil(sharpness * width), round(sharpness * (_BOTTOM - _TOP)))
+        ticks = [(round(x - _LEFT + left, 1), text) for x, text in scale.ticks(13)]
+        return Example(
+            study.recordings[at],
+            span.onset_s,
+            _uri("image/png", png),
+            Axis(0, _duration_s(span) * per_s, round(left, 1), round(left + width, 1)),
+            [(x, text) for x, text in ticks if x == ticks[0][0] or x < left + width - 8],
+            _duration_s(study.spans[at]) > row_s,
+        )
+
+    def fitting(own: list[int]) -> dict[int, float]:
+        """The left edge of each unit for which there is room."""
+        lefts: dict[int, float] = {}
+        left = float(_LEFT)
+        for at in own:
+            width = _duration_s(study.spans[at]) * width_per_s
+            if not lefts or left + width <= _RIGHT:
+                lefts[at], left = left, left + max(width + _GAP, _LEAST_ROOM)
+        return lefts
+
     usual = _speed(float(np.median(list(peaks_hz.values()) or [1000])), 1, _CLEARLY_HEARD_HZ)
     top_hz = max(display.high_hz, study.clustering.recipe.high_hz)
-    cards = []
-    for number, own in typical.items():
-        speed = _speed(peaks_hz[number], usual, _HEARD_HZ) if number in peaks_hz else usual
-        spans = [study.spans[at] for at in own]
-        wav, cut_short = _sound(spans, speed, top_hz, _SOUND_BYTES // len(typical))
-        examples = [example(at) for at in own]
-        cards.append(Card(number, examples, _uri("audio/wav", wav), speed, cut_short))
 
-    per_s, time_unit = (1000, "ms") if panel_s < 1 else (1, "s")
+    def card(number: int) -> Card:
+        speed = _speed(peaks_hz[number], usual, _HEARD_HZ) if number in peaks_hz else usual
+        lefts = fitting(typical[number])
+        spans = [study.spans[at] for at in lefts]
+        wav, cut_short = _sound(spans, speed, top_hz, _SOUND_BYTES // len(typical))
+        examples = [example(at, left) for at, left in lefts.items()]
+        return Card(number, examples, _uri("audio/wav", wav), speed, cut_short)
+
     hz, frequency_unit = (1000, "kHz") if display.high_hz >= 2000 else (1, "Hz")
-    lefts = [_LEFT + place * (width + _GAP) for place in range(places)]
     return Plate(
-        cards,
-        [Axis(0, panel_s * per_s, left, left + width) for left in lefts],
+        thread_map(card, list(typical)),
+        display,
         time_unit,
         Axis(display.low_hz / hz, display.high_hz / hz, _BOTTOM, _TOP),
         frequency_unit,
+    )
+
+
+def _display(recipe: Recipe, peaks_hz: list[float]) -> Display:
+    """The run's own window and band, less what lies far above the types' first harmonics."""
+    wanted_hz = rounded(5 * float(np.quantile(peaks_hz or [recipe.high_hz], 0.9)))
+    return Display(
+        low_hz=0 if recipe.low_hz < recipe.high_hz / 4 else min(recipe.low_hz, recipe.high_hz - 1),
+        high_hz=min(recipe.high_hz, max(wanted_hz, recipe.low_hz + 1)),
+        window_s=max(recipe.window_s, 1e-4),
+        brightness=0.55,
+        contrast=0.6,
+        palette="grey",
     )
 
 
@@ -135,11 +170,12 @@ def _speed(peak_hz: float, speed: float, heard_hz: tuple[float, float]) -> float
 
 
 def _sound(spans: list[Span], speed: float, top_hz: float, most_bytes: int) -> tuple[bytes, bool]:
-    """The spans one after another at the lowest rate that holds the band, and whether all fit."""
-    rate_hz = next((rate for rate in _RATES_HZ if rate >= 2.2 * top_hz * speed), _RATES_HZ[-1])
+    """The spans one after another at the lowest rate that holds the band, and if any was cut."""
+    rate_hz = next((rate for rate in _RATES_HZ if rate >= 2 * top_hz * speed), _RATES_HZ[-1])
     room_s = most_bytes / 2 / rate_hz
     pause_s = min(_PAUSE_S, room_s / 10)
-    parts, cut_short = [], False
+    parts: list[Doubles] = []
+    cut_short = False
     for span in spans:
         allowed_s = min(room_s - pause_s, _LONGEST_CLIP_S) * speed
         cut_short |= _duration_s(span) > allowed_s

@@ -7,36 +7,24 @@ from hashlib import sha256
 from importlib.resources import files
 from typing import BinaryIO
 
-import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from songtree.audio.framing import suggest_display
 from songtree.pipeline.findings import Chart, Mark
 from songtree.report import axes, charts, methods
 from songtree.report.comparing import compare
 from songtree.report.dendrogram import dendrogram
 from songtree.report.measuring import measure_types
-from songtree.report.plate import plate, typical_units
+from songtree.report.plate import plate
 from songtree.report.study import Repertoire, Study, colour
 from songtree.wording import count
 
 _MOST_TYPES = 200
 _MOST_ROWS = 100
-_FRAMING_UNITS = 24
 
 
 def write_report(out: BinaryIO, study: Study) -> None:
     clustering, repertoire = study.clustering, Repertoire.of(study)
-    shown = repertoire.largest(_MOST_TYPES)
-    typical = typical_units(study, repertoire, shown)
-    display = study.display
-    if display is None:
-        firsts = [study.spans[own[0]] for own in typical.values()]
-        display = suggest_display(firsts[:: -(-len(firsts) // _FRAMING_UNITS)])
-        display = display.model_copy(update={"palette": "grey"})
-    # The run's window and not the display's, which must have no effect on a result.
-    window_s = clustering.recipe.window_s
-    measured = measure_types(study, repertoire, shown, window_s)
+    measured = measure_types(study, repertoire, repertoire.largest(_MOST_TYPES))
     left_out = defaultdict(list)
     for position, reason in clustering.left_out.items():
         left_out[reason].append(position)
@@ -46,14 +34,12 @@ def write_report(out: BinaryIO, study: Study) -> None:
         clustering=clustering,
         repertoire=repertoire,
         recordings=len({study.recordings[at] for at in clustering.kept}),
-        display=display,
-        plate=plate(study, typical, measured, display),
+        plate=plate(study, repertoire, measured),
         tree=dendrogram(clustering, repertoire),
         evidence=_evidence(study, len(repertoire.names)),
         comparisons=compare(study, repertoire),
         left_out=left_out,
         measured=measured,
-        milliseconds=np.median([row.duration_s[0] for row in measured]) < 0.5,
         paragraph=methods.paragraph(study, repertoire),
         settings=methods.settings_rows(clustering.recipe),
         settings_json=methods.settings_json(clustering),
@@ -67,7 +53,7 @@ def write_report(out: BinaryIO, study: Study) -> None:
 def _evidence(study: Study, types: int) -> Chart:
     chart = study.clustering.evidence
     marks = list(chart.marks)
-    if any(types in series.x for series in chart.series):
+    if types != study.clustering.advice.k and any(types in series.x for series in chart.series):
         marks.append(Mark(name="Reported", x=types))
     return chart.model_copy(update={"marks": marks})
 

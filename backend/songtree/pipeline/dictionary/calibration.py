@@ -13,7 +13,7 @@ from songtree.pipeline.settings import Recipe
 from songtree.wording import count
 
 _FOLDS = 5
-_FALSE_ALARMS = 0.025
+_FALSE_ALARMS = 0.03
 """The share of held-out units of known types that may be called new."""
 _POOLED_UNITS = 10
 """A type's spread is drawn towards that of all types, as if by this many more units."""
@@ -74,7 +74,7 @@ def calibrate(
         drops = np.concatenate([alone[group[0]] - alone[group[1:]] for group in groups])
         own = models.fits(features.take(np.concatenate(firsts))).diagonal()
         typical[lone] = own[lone] - np.median(drops)
-        tolerance[lone] = max(_upper_end(drops - np.median(drops)), np.median(tolerance))
+        tolerance[lone] = max(_upper_end(drops - np.median(drops)), float(np.median(tolerance)))
     tolerance = np.maximum(tolerance, _LEAST_TOLERANCE * features.dimensions)
 
     matcher = Matcher(models, typical, tolerance, 0)

@@ -16,6 +16,7 @@ from songtree.analysis.arrays import Indices
 from songtree.audio.clips import playback_clip
 from songtree.audio.source import Audio, Span
 from songtree.audio.spectrogram import Display, picture
+from songtree.pipeline.settings import Recipe
 
 PICTURE_SHAPE = 120, 240
 _MOST_SAMPLES = 2**24
@@ -34,12 +35,11 @@ class Exemplars:
     palette: NDArray[np.uint8]
 
     @classmethod
-    def of(cls, spans: Sequence[Span], low_hz: float, high_hz: float) -> "Exemplars":
+    def of(cls, spans: Sequence[Span], recipe: Recipe) -> "Exemplars":
+        low_hz, high_hz, window_s = recipe.low_hz, recipe.high_hz, max(recipe.window_s, 1e-4)
         rate_hz = min(max(span.audio.rate_hz for span in spans), max(round(4 * high_hz), 100))
         durations_s = [span.offset_s - span.onset_s for span in spans]
         picture_s = min(max(durations_s), _LONGEST_S, _MOST_SAMPLES / len(spans) / rate_hz)
-        # Blurs time and frequency by about the same share of a picture.
-        window_s = np.clip(2 * np.sqrt(np.median(durations_s) / high_hz), 2e-4, 4)
         display = Display(low_hz=low_hz, high_hz=max(high_hz, low_hz + 1), window_s=window_s)
         height, width = PICTURE_SHAPE
         shades, sounds = np.zeros((len(spans), height, width), np.uint8), []

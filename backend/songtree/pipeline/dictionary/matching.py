@@ -7,13 +7,13 @@ import numpy as np
 from songtree.analysis.arrays import Doubles, Indices, Sequences
 from songtree.analysis.hmm.models import Models
 
-_LENGTH_WEIGHT = 0.5
+_LENGTH_WEIGHT = 0.75
 _LENGTH_DEGREES = 4
 
 
 def log_lengths(features: Sequences) -> Doubles:
     """With the two steps or so by which a unit outlasts its number of frames."""
-    return np.log(features.lengths + 2.0)
+    return np.asarray(np.log(features.lengths + 2.0))
 
 
 @dataclass(frozen=True, eq=False)

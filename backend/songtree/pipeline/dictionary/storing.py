@@ -105,7 +105,7 @@ def _unpack(path: Path) -> dict[str, NDArray[Any]]:
         arrays = {}
         for member in members:
             with archive.open(member) as packed:
-                array = np.lib.format.read_array(packed, allow_pickle=False)
+                array = np.lib.format.read_array(packed, allow_pickle=False)  # type: ignore[no-untyped-call]
             arrays[member.filename.removesuffix(".npy")] = array
         return arrays
 
@@ -143,12 +143,17 @@ def _dictionary(arrays: Mapping[str, NDArray[Any]]) -> Dictionary:
 
     record = _record(take("record", np.uint8, None))
     recipe, count = record.recipe, len(record.types)
-    transform = Projection(
-        take("centre", np.float64, recipe.bands), take("basis", np.float64, recipe.bands, None)
-    )
-    if transform.basis.shape[1] > recipe.bands:
+    if recipe.features == "shape":
+        # These features are complete before the transform, which passes them on.
+        inputs, width = recipe.width - recipe.dimensions * recipe.deltas, recipe.width
+        basis = take("basis", np.float64, inputs, inputs)
+    else:
+        basis = take("basis", np.float64, recipe.bands, None)
+        inputs, width = recipe.bands, basis.shape[1] * (1 + recipe.deltas)
+    if basis.shape[1] > inputs:
         raise InputError("It has more features than frequency bands.")
-    shape = count, recipe.states, transform.basis.shape[1] * (1 + recipe.deltas)
+    transform = Projection(take("centre", np.float64, inputs), basis)
+    shape = count, recipe.states, width
     models = Models(
         take("start", np.float64, count, recipe.states, least=0),
         take("transitions", np.float64, count, recipe.states, recipe.states, least=0),

@@ -19,7 +19,13 @@ from songtree.pipeline.dictionary.schemas import (
     DictionarySettings,
     TypeSummary,
 )
-from songtree.pipeline.features import features_of, fit_transform, read_levels
+from songtree.pipeline.features import (
+    MAX_UNIT_FRAMES,
+    features_of,
+    fit_transform,
+    frame_count,
+    read_levels,
+)
 from songtree.pipeline.recipes import draft_recipe
 from songtree.pipeline.settings import ClusterSettings
 from songtree.progress import Progress, portion, silent
@@ -27,7 +33,8 @@ from songtree.wording import natural_order
 
 _MOST_PER_TYPE = 500
 _MOST_UNITS = 20_000
-_STATES = 10
+_MOST_FRAMES = 5_000_000
+_STATES = 8
 """A model of a whole type has more to describe than one of a single unit, and more to go by."""
 
 
@@ -35,7 +42,8 @@ def check_training(
     spans: Sequence[Span], labels: Sequence[str], settings: DictionarySettings
 ) -> None:
     """Raise `InputError` for what cannot work. This reads no audio and loads no kernels."""
-    labelled = [span for span, label in zip(spans, labels, strict=True) if label]
+    if len(spans) != len(labels):
+        raise ValueError("There must be one label for each span.")
     names = set(labels) - {""}
     if not names:
         raise InputError("A dictionary needs labelled units. Label a few of each type first.")
@@ -47,7 +55,16 @@ def check_training(
         raise InputError(
             f"The label that starts “{longest[:30]}” is longer than {MAX_NAME_LENGTH} characters."
         )
-    draft_recipe(labelled, ClusterSettings(**settings.model_dump()))
+    chosen = [spans[index] for index in _sample(labels, len(names), settings.seed)]
+    recipe = draft_recipe(chosen, ClusterSettings(**settings.model_dump()))
+    if (
+        sum(n for span in chosen if (n := frame_count(span, recipe)) <= MAX_UNIT_FRAMES)
+        > _MOST_FRAMES
+    ):
+        raise InputError(
+            f"These units are too long to learn from at a step of {recipe.hop_s:g} s: the limit is "
+            f"{_MOST_FRAMES * recipe.hop_s:,.0f} s in all. Choose the kind of sound “auto”."
+        )
 
 
 def train_dictionary(
@@ -98,8 +115,7 @@ def train_dictionary(
         shown.append(group[order[:EXEMPLARS_PER_TYPE]])
     exemplars = Exemplars.of(
         [spans[index] for index in levels.kept[np.concatenate(shown)]],
-        recipe.low_hz,
-        recipe.high_hz,
+        recipe,
     )
     summaries = [
         TypeSummary(name=name, units=len(group), exemplars=len(few), accuracy=accuracy)
