@@ -46,7 +46,9 @@ class Process:
         self.start()
 
     def start(self):
-        self.process = subprocess.Popen(self.command, stdin=subprocess.DEVNULL, **self.options)
+        self.process = subprocess.Popen(
+            self.command, stdin=subprocess.DEVNULL, start_new_session=True, **self.options
+        )
 
     def children(self):
         return psutil.Process(self.process.pid).children(recursive=True)

@@ -9,6 +9,11 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "identity",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_identity")),
+    )
+    op.create_table(
         "projects",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
@@ -158,6 +163,30 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("project_id", "run_id", "nodes", name=op.f("pk_cluster_names")),
     )
+    op.create_table(
+        "dismissals",
+        sa.Column("project_id", sa.Integer(), nullable=False),
+        sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("recording_id", sa.Integer(), nullable=False),
+        sa.Column("channel", sa.Integer(), nullable=False),
+        sa.Column("middle_s", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["project_id", "recording_id"],
+            ["recordings.project_id", "recordings.id"],
+            name=op.f("fk_dismissals_recordings"),
+        ),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name=op.f("fk_dismissals_projects"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("project_id", "id", name=op.f("pk_dismissals")),
+    )
+    with op.batch_alter_table("dismissals", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_dismissals_project_id_recording_id"),
+            ["project_id", "recording_id"],
+            unique=False,
+        )
+
     op.create_table(
         "label_types",
         sa.Column("project_id", sa.Integer(), nullable=False),

@@ -1,5 +1,6 @@
 """The web application: the API under /api, and the built front end everywhere else."""
 
+import mimetypes
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
@@ -34,6 +35,7 @@ from songtree.web.problems import handle_problems
 from songtree.web.schemas import Problem
 
 MAX_JSON_BYTES = 2**20
+_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _STATIC = Path(__file__).parent / "static"
 _FEATURES = (
     health,
@@ -86,6 +88,9 @@ def create_app(site: Installation) -> FastAPI:
     for feature in _FEATURES:
         api.include_router(feature.router)
     app.include_router(api)
+    # On Windows, Python reads these from the registry, where they are often wrong.
+    for suffix, media_type in _MEDIA_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
     app.frontend("/", directory=_STATIC, fallback="index.html", check_dir=False)
     handle_problems(app)
     app.add_middleware(GZipMiddleware, minimum_size=20_000, compresslevel=1)

@@ -1,5 +1,6 @@
 """The `songtree` command. Each subcommand imports only what it needs, to start quickly."""
 
+import io
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -28,7 +29,7 @@ app = typer.Typer(
 app.add_typer(commands.app)
 
 AudioPath = Annotated[Path, Argument(metavar="AUDIO", help="A recording, or a folder of them.")]
-ChannelOption = Annotated[int, Option(min=1, help="The channel in which to find units.")]
+ChannelOption = Annotated[int, Option(min=1, help="The channel to use where there is no table.")]
 LabelOption = Annotated[str | None, Option(help="The table's column of labels.")]
 ReadingOption = Annotated[
     list[str] | None,
@@ -99,7 +100,7 @@ def cluster(
             rows = recordings.read_units(units, _reading(label, read))
             source = f"The units were taken from the table {units.name}."
         elif clips:
-            rows = recordings.as_clips()
+            rows = recordings.as_clips(channel - 1)
             source = "Each audio file was taken as one unit."
         else:
             rows = recordings.find_units(
@@ -141,6 +142,7 @@ def segment(
 def convert(
     table: Annotated[Path, Argument(metavar="TABLE", help="A table of units in any format.")],
     to: Annotated[TableFormat, Option(help="The format to write.")] = "csv",
+    out: Annotated[Path | None, Option(help="A file to write, in place of the output.")] = None,
     audio: Annotated[Path | None, Option(help="The recordings, for tables that need them.")] = None,
     label: LabelOption = None,
     read: ReadingOption = None,
@@ -154,8 +156,11 @@ def convert(
             rows = recordings.read_units(table, reading)
     else:
         rows = units_without_audio(table, reading)
-    if write_units(to, rows, ["label"], None, sys.stdout.buffer) == ".zip":
-        _say("That format holds one recording a file, so the output is a zip file.")
+    converted = io.BytesIO()
+    columns = list(rows[0].labels) if rows else ["label"]
+    if write_units(to, rows, columns, None, converted) == ".zip":
+        _say("That format needs several files here, so the result is a zip file.")
+    (out.write_bytes if out else sys.stdout.buffer.write)(converted.getvalue())
 
 
 @app.command()

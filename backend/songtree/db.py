@@ -63,6 +63,14 @@ class Base(DeclarativeBase):
     }
 
 
+class Identity(Base):
+    """One row, whose id is also written in the data folder that goes with this database."""
+
+    __tablename__ = "identity"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+
+
 class InProject(Base):
     """A row that belongs to one project.
 
@@ -97,6 +105,14 @@ def find(session: Session, model: type[Owned], project_id: int, row_id: int) -> 
     return row
 
 
+def begin_snapshot(session: Session) -> None:
+    """Have all that a new session reads come from one moment, without holding up writers."""
+    if session.get_bind().dialect.name == "sqlite":
+        session.connection().exec_driver_sql("BEGIN")
+    else:
+        session.connection(execution_options={"isolation_level": "REPEATABLE READ"})
+
+
 def connect(settings: Settings) -> Engine:
     if settings.database_url:
         url = make_url(settings.database_url.get_secret_value())
@@ -111,6 +127,6 @@ def connect(settings: Settings) -> Engine:
 
 
 def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
-    # Importing a million rows holds the write lock for the better part of a minute.
-    for pragma in ("busy_timeout = 120000", "journal_mode = WAL", "foreign_keys = ON"):
+    # Importing a million rows holds the write lock for about a minute.
+    for pragma in ("busy_timeout = 600000", "journal_mode = WAL", "foreign_keys = ON"):
         connection.execute(f"PRAGMA {pragma}")

@@ -9,11 +9,13 @@ from typing import Self
 from songtree.audio.decoding import admit, find_audio
 from songtree.audio.segmentation import SegmentSettings, find_in
 from songtree.audio.source import Audio, Span
+from songtree.errors import InputError
 from songtree.formats.annotations import Annotations, Reading, Row
 from songtree.formats.placing import Placed, place, rows_without_audio
 from songtree.formats.reading import read_table
 from songtree.formats.writing import UnitRow
 from songtree.progress import Progress, portion, silent
+from songtree.wording import count
 
 
 class Recordings(Mapping[str, Audio]):
@@ -50,11 +52,20 @@ class Recordings(Mapping[str, Audio]):
         annotations = _read(Path(table), reading)
         return [_unit(row.recording, row, annotations) for row in place(annotations, self)]
 
-    def as_clips(self) -> list[UnitRow]:
+    def as_clips(self, channel: int = 0) -> list[UnitRow]:
         """One unit for each file, labelled with the name of its folder."""
+        for name, audio in self.items():
+            if channel >= audio.channels:
+                raise InputError(f"{name} has only {count(audio.channels, 'channel')}.")
         return [
             UnitRow(
-                name, 0, 0, audio.duration_s, None, None, {"label": PurePosixPath(name).parent.name}
+                name,
+                channel,
+                0,
+                audio.duration_s,
+                None,
+                None,
+                {"label": PurePosixPath(name).parent.name},
             )
             for name, audio in self.items()
         ]
@@ -87,6 +98,9 @@ def _read(table: Path, reading: Reading | None) -> Annotations:
 
 
 def _unit(file: str, row: Row | Placed, annotations: Annotations) -> UnitRow:
-    column = next(iter(annotations.reading.label_columns or []), "")
-    labels = {"label": row.labels.get(column, "")}
+    first, *others = annotations.reading.label_columns or [""]
+    labels = {"label": row.labels.get(first, "")}
+    labels |= {
+        f"{name} (2)" if name in ("label", "cluster") else name: row.labels[name] for name in others
+    }
     return UnitRow(file, row.channel, row.onset_s, row.offset_s, row.low_hz, row.high_hz, labels)

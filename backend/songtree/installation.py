@@ -11,7 +11,7 @@ from sqlalchemy.orm import sessionmaker
 from songtree.accounts.models import User
 from songtree.db import connect
 from songtree.errors import InputError
-from songtree.operations.schema import migrate
+from songtree.operations.schema import migrate, require_own_folder
 from songtree.settings import Settings
 from songtree.storage import Storage
 
@@ -34,6 +34,8 @@ class Installation:
             raise InputError(f"Another songtree is using {root}. Stop it first.") from None
         with lock:
             migrate(self.engine)
+            with self.sessions.begin() as db:
+                require_own_folder(db, self.storage)
             self.storage.clear_scratch()
             try:
                 yield self

@@ -8,7 +8,7 @@ from songtree.projects.models import Project
 from songtree.recordings.models import Recording
 from songtree.runs.models import ClusterName, Run
 from songtree.songs.models import Passage
-from songtree.units.models import Unit
+from songtree.units.models import Dismissal, Unit
 
 METADATA = Project.metadata
 
@@ -16,7 +16,7 @@ ACCOUNT_TABLES = (User, Token, Member)
 
 EDITABLE: dict[str, type[InProject]] = {
     model.__tablename__: model
-    for model in (Recording, Unit, LabelSet, LabelType, Label, ClusterName, Passage)
+    for model in (Recording, Unit, Dismissal, LabelSet, LabelType, Label, ClusterName, Passage)
 }
 """The tables that change only through `history.editor`, by name."""
 

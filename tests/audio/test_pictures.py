@@ -66,3 +66,10 @@ def test_measurements_ignore_the_background_and_a_dc_offset(tmp_path):
     values = found.duration_s, found.peak_hz, found.low_hz, found.high_hz
     assert values == pytest.approx((1, 600, 600, 1800), abs=25)
     assert found.bandwidth_hz == found.high_hz - found.low_hz
+
+
+def test_a_very_wide_picture_made_from_its_halves_keeps_the_call_in_place(tmp_path, monkeypatch):
+    monkeypatch.setattr("songtree.audio.spectrogram._WIDE_FRAMES", 50_000)
+    audio = recording(tmp_path, 100, [(61.2, 61.23, 1000, 0.3)])
+    image = shades(audio, 0, 128, 128)
+    assert (image.max(axis=0).argmax(), image[:, 100:].max()) == (61, 0)

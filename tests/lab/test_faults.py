@@ -1,5 +1,7 @@
 """Faults in the middle of a run or an upload lose nothing and leave nothing stuck or doubled."""
 
+import os
+import signal
 import socket
 import subprocess
 from contextlib import contextmanager
@@ -82,6 +84,17 @@ def test_a_killed_laptop_finishes_its_run_after_a_restart(laptop, expected):
     server.start()
     assert_one_whole_result(project, folder, run_id, expected)
     assert project.contents() == before
+
+
+def test_ctrl_c_hands_a_run_back_for_the_next_start(laptop, expected):
+    if not hasattr(os, "killpg"):
+        pytest.skip("needs process groups")
+    server, project, folder = laptop
+    run_id = under_way(project)
+    os.killpg(server.process.pid, signal.SIGINT)
+    server.process.wait()
+    server.start()
+    assert_one_whole_result(project, folder, run_id, expected)
 
 
 def test_a_worker_gives_the_laptops_tree(laptop, project):

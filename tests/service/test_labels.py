@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sklearn import metrics
 
-from tests.projects import ok, refusal
+from tests.projects import ok, refusal, seen
 
 
 def type_id(project, name):
@@ -97,3 +97,16 @@ def test_a_wrong_label_heads_the_review_queue(clustered):
     ok(clustered.relabel(1, "moan", "whoop"))
     first = clustered.get("runs/1/review", label_set_id=1)[0]
     assert (first["unit_id"], first["label"], first["suggestion"]) == (1, "whoop", "moan")
+
+
+def test_a_deleted_unit_does_not_spoil_a_bulk_edit_and_a_stale_rename_is_refused(song):
+    changes = [
+        {"unit_id": unit, "was": name, "type": "new"} for unit, name in song.labels().items()
+    ]
+    song.post("units/delete", [seen(song.get("units")[0])])
+    ok(song.send("PATCH", "label-sets/1/labels", changes))
+    assert set(song.labels().values()) == {"new"}
+    stale = {"name": "mine", "was": "older"}
+    assert "elsewhere" in refusal(
+        song.send("PATCH", f"label-sets/1/types/{type_id(song, 'new')}", stale), 409
+    )

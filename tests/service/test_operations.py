@@ -90,3 +90,14 @@ def test_a_backup_restored_on_an_empty_server_gives_back_everything(
         restored = Project(client, id=project.id, headers=viewer)
         assert (everything(restored), restored.get("members")) == before
         assert Project(client, headers=owner).id == project.id + 1
+
+
+def test_a_folder_is_not_taken_over_by_another_database(new_settings):
+    settings = new_settings()
+    with open_client(settings) as client:
+        Project(client).add_song()
+    for path in settings.data_dir.glob("songtree.sqlite*"):
+        path.unlink()
+    other = Installation(new_settings().model_copy(update={"data_dir": settings.data_dir}))
+    with pytest.raises(InputError, match="does not belong"), other.held():
+        pass

@@ -102,3 +102,10 @@ def test_the_display_suits_the_sounds_until_someone_chooses_one(song):
     ok(song.send("PUT", "display", DISPLAY | {"high_hz": 1234}))
     assert song.get("display")["high_hz"] == 1234
     assert ok(song.send("PUT", "display")) == suggested
+
+
+def test_undo_neither_strands_units_nor_gives_two_recordings_one_name(song):
+    assert "later edits" in refusal(song.send("POST", "edits/1/undo"), 409)
+    removed = ok(song.send("DELETE", "recordings/1"))
+    song.post("recordings", tone(440), name="song.wav")
+    refusal(song.send("POST", f"edits/{removed['edit_id']}/undo"), 409)

@@ -85,3 +85,16 @@ def test_a_dictionary_travels_to_another_project_and_changes_no_label_there(clie
     copy = Project(client, id=ok(opened)["id"])
     assert copy.get(f"runs/{match['id']}/suggestions") == suggestions
     assert copy.get("runs/1/dictionary/sound", type_index=0, example=0).content.startswith(b"RIFF")
+
+
+def test_a_recording_added_later_gets_the_names_that_were_given(singers):
+    singers.post(
+        f"{SONG}/rename", {"level": "phrase", "name": phrases(singers)[0]["name"], "to": "opening"}
+    )
+    audio, table = song_files(120, 4)
+    singers.post("recordings", audio, name="song.wav")
+    singers.post("tables", table, name="t.csv")
+    assert (
+        next(each for each in phrases(singers) if each["recording"] == "song.wav")["name"]
+        == "opening"
+    )

@@ -143,3 +143,29 @@ def test_clips_are_plain_wav_in_a_folder_a_type_that_no_label_escapes(song):
     unit, info = song.get("units")[1], soundfile.info(io.BytesIO(clips.read("/".join(paths[1]))))
     assert (paths[1][0], info.format, info.subtype) == ("whoop", "WAV", "PCM_16")
     assert info.duration == pytest.approx(unit["offset_s"] - unit["onset_s"], abs=1e-4)
+
+
+def test_finding_units_again_spares_a_blind_sample_and_does_not_undo_weeding(project):
+    project.add_song(units=False).run("segment", settings={"preset": "humpback"})
+    project.post("units/delete", [seen(unit) for unit in project.get("units")[:3]])
+    left = project.get("units")
+    project.post("label-sets/blind", {"name": "Blind", "size": 5})
+    project.run("segment", settings={"preset": "humpback", "window_s": 0.02})
+    now = project.get("units")
+    assert min(unit["onset_s"] for unit in now) == pytest.approx(left[0]["onset_s"], abs=0.2)
+    assert set(project.get("label-sets")[0]["sample"]) <= {unit["id"] for unit in now}
+
+
+def test_a_preview_tells_of_clashing_labels_and_a_label_set_can_be_named(song):
+    first = song.get("units")[0]
+    content = table(f"song.wav,{first['onset_s']},{first['offset_s']},other")
+    assert song.post("tables/preview", song_files()[1], name="t.csv")["clashes"] == []
+    assert song.post("tables/preview", content, name="t.csv")["clashes"] == ["type"]
+    song.post("tables", content, name="t.csv", label_set="Second")
+    song.post("tables", table("song.wav,0.1,0.2,splash"), name="u.csv", label_set="Second")
+    assert [each["name"] for each in song.get("label-sets")] == ["type", "Second"]
+
+
+def test_a_unit_that_is_sent_twice_is_added_once(song):
+    box = {"recording_id": 1, "onset_s": 0.1, "offset_s": 0.4}
+    assert song.post("units", box)["unit_id"] == song.post("units", box)["unit_id"]

@@ -7,6 +7,7 @@ from scipy import fft
 from songtree.audio.source import Audio, Samples
 
 SILENT_POWER = 1e-20
+_SHORT_FRAMES = 2_000_000
 
 
 def window_frames(window_s: float, rate_hz: int) -> int:
@@ -39,7 +40,9 @@ def sampled_power(audio: Audio, channel: int, window: int) -> Samples:
     places = int(np.clip(audio.duration_s / (6 * window_s), 1, 80))
     steps = (np.arange(6) + 0.5) * window_s
     starts_s = np.arange(places) * audio.duration_s / places
-    power = np.concatenate([power_at(audio, channel, at + steps, window) for at in starts_s])
+    # Reading a short recording whole is quicker than seeking about in it.
+    reads = np.array_split(starts_s[:, None] + steps, 1 if audio.frames < _SHORT_FRAMES else places)
+    power = np.concatenate([power_at(audio, channel, each.ravel(), window) for each in reads])
     sounding = power[power.max(axis=1) > SILENT_POWER]
     return np.asarray(sounding if len(sounding) else power[:1])
 

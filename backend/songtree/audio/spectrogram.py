@@ -1,6 +1,7 @@
 """Spectrogram pictures that keep one dB scale for a recording, and keep peaks when zoomed out."""
 
 import io
+from dataclasses import replace
 from functools import lru_cache
 from math import ceil
 from threading import Lock
@@ -16,6 +17,7 @@ from songtree.audio.source import Audio, Samples, Span
 from songtree.audio.spectra import decibels, frequencies_hz, power_at, sampled_power, window_frames
 
 _BLOCK_FRAMES = 2_000_000
+_WIDE_FRAMES = 2**25
 _MEASURING = [Lock() for _ in range(32)]
 
 # Both ramps change steadily in lightness, so they read the same to colour-blind eyes.
@@ -90,6 +92,30 @@ def _levels_db(
     span: Span, window: int, band: tuple[float, float], width: int, height: int
 ) -> NDArray[np.float16]:
     """(width, height): the loudest moment and frequency within each pixel."""
+    length = (span.offset_s - span.onset_s) * span.audio.rate_hz
+    power = (_wide_power if length > _WIDE_FRAMES else _power)(span, window, band, width, height)
+    # The loudest of many noise samples is louder than one; without this, zooming out would fog.
+    bin_hz = frequencies_hz(window, span.audio.rate_hz)[1]
+    pooled = max(2 * length / width / window, 1) * max((band[1] - band[0]) / height / bin_hz, 1)
+    return np.asarray(decibels(power / (1 + np.log(pooled))), np.float16)
+
+
+@lru_cache(maxsize=128)
+def _wide_power(
+    span: Span, window: int, band: tuple[float, float], width: int, height: int
+) -> Samples:
+    """Made from its halves, which are the next tiles in, so that zooming reads nothing twice."""
+    if span.onset_s >= span.audio.duration_s:
+        return np.zeros((width, height), np.float32)
+    if (span.offset_s - span.onset_s) * span.audio.rate_hz <= 2 * _WIDE_FRAMES:
+        return _power(span, window, band, width, height)
+    middle_s = (span.onset_s + span.offset_s) / 2
+    halves = replace(span, offset_s=middle_s), replace(span, onset_s=middle_s)
+    power = np.concatenate([_wide_power(half, window, band, width, height) for half in halves])
+    return np.asarray(np.maximum(power[::2], power[1::2]))
+
+
+def _power(span: Span, window: int, band: tuple[float, float], width: int, height: int) -> Samples:
     audio = span.audio
     column_s = (span.offset_s - span.onset_s) / width
     per_column = max(ceil(min(column_s, audio.duration_s) * audio.rate_hz / (window / 2)), 1)
@@ -105,9 +131,7 @@ def _levels_db(
         loudest = np.maximum.reduceat(spectra, starts, axis=0)
         rows = _to_rows(loudest, bin_hz, _row_edges_hz(band, height))
         power[columns] = np.maximum(power[columns], rows)
-    # The loudest of many noise samples is louder than one; without this, zooming out would fog.
-    pooled = per_column * max((band[1] - band[0]) / height / bin_hz[1], 1)
-    return np.asarray(decibels(power / (1 + np.log(pooled))), np.float16)
+    return power
 
 
 def _to_rows(power: Samples, bin_hz: NDArray[np.float64], edges_hz: NDArray[np.float64]) -> Samples:
@@ -146,7 +170,7 @@ def _scale(
     else:
         background_db = np.full_like(quiet_db, typical_db)
     peak_db = np.percentile((levels_db - background_db)[:, inside], 99.85)
-    return background_db.astype(np.float32), float(np.clip(peak_db + 3, 28, 70))
+    return background_db.astype(np.float32), float(np.clip(peak_db + 2, 28, 52))
 
 
 @lru_cache

@@ -36,6 +36,8 @@ def suggestions_of(files: ProjectFiles, run: Run) -> list[Suggestion]:
     require_done(run, "match")
     saved = (files.attempt(run.id, run.attempt) / MATCHES_FILE).read_bytes()
     columns = Matches.model_validate_json(saved).model_dump()
+    # Another run's "new 1" is another sound, and must not join this one in a label set.
+    columns["proposal"] = [name and f"{name} (run {run.id})" for name in columns["proposal"]]
     return [
         Suggestion(unit_id=unit_id, **{name: column[index] for name, column in columns.items()})
         for index, unit_id in enumerate(Job.load(files, run.id).units["id"].tolist())

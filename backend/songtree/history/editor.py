@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any, NamedTuple, Self, TypeVar
 
 from pydantic import BaseModel
-from sqlalchemy import ColumnElement, and_, bindparam, delete, insert, select, update
+from sqlalchemy import ColumnElement, and_, bindparam, delete, exists, func, insert, select, update
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
@@ -15,7 +15,9 @@ from songtree.db import Base, InProject, find
 from songtree.errors import ConflictError
 from songtree.history.models import Edit
 from songtree.projects.models import lock_project
+from songtree.recordings.models import Recording
 from songtree.tables import EDITABLE
+from songtree.units.models import Unit
 
 Row = dict[str, Any]
 """All the columns of a row except `project_id`."""
@@ -36,6 +38,8 @@ class Saved(BaseModel):
     edit_id: int | None
     """What to undo, or null when nothing needed to change."""
     description: str
+    revision: int
+    """The project's, after this edit."""
 
 
 def batches(items: Iterable[T]) -> Iterator[list[T]]:
@@ -111,7 +115,7 @@ class Editor:
                 )
             )
         self.session.commit()
-        return Saved(edit_id=edit_id, description=description)
+        return Saved(edit_id=edit_id, description=description, revision=self.project.revision)
 
     def undo(self, edit_id: int) -> Saved:
         """Reverse an edit as a new edit, unless later work depends on it. Undo that to redo."""
@@ -130,10 +134,24 @@ class Editor:
                 self._apply(Step(step.table, step.after, step.before))
             except IntegrityError:
                 raise refusal from None
+        if self._recordings_clash():
+            raise refusal
         edit.undone = True
         if description.startswith("Undo: "):
             return self.save(f"Redo: {description.removeprefix('Undo: ')}")
         return self.save(f"Undo: {description.removeprefix('Redo: ')}")
+
+    def _recordings_clash(self) -> bool:
+        """Whether a removed recording has units, or two present ones have one name."""
+        ours = Recording.project_id == self.project_id
+        has_units = exists().where(
+            Unit.project_id == self.project_id, Unit.recording_id == Recording.id
+        )
+        stranding = select(Recording.name).where(ours, Recording.removed, has_units)
+        twins = select(Recording.name).where(ours, ~Recording.removed).group_by(Recording.name)
+        return any(
+            self.session.scalar(query) for query in (stranding, twins.having(func.count() > 1))
+        )
 
     def _stands(self, step: Step) -> bool:
         """Whether the rows that a step wrote are still as it left them."""

@@ -10,14 +10,21 @@ from songtree.history.editor import Editor, batches
 from songtree.labels.models import Label, LabelSet, LabelType
 
 
-def labels_of(session: Session, project_id: int, label_set_id: int) -> dict[int, str]:
-    """The type's name for each unit that a label set has labelled."""
+def labels_of(
+    session: Session, project_id: int, label_set_id: int, among: Iterable[int] | None = None
+) -> dict[int, str]:
+    """The type's name for each unit that a label set has labelled, or each `among` these."""
     query = (
         select(Label.unit_id, LabelType.name)
         .join(LabelType, and_(LabelType.project_id == project_id, LabelType.id == Label.type_id))
         .where(Label.project_id == project_id, Label.label_set_id == label_set_id)
     )
-    return dict(session.execute(query).all())
+    parts = (
+        [query]
+        if among is None
+        else (query.where(Label.unit_id.in_(ids)) for ids in batches(among))
+    )
+    return {row.unit_id: row.name for part in parts for row in session.execute(part)}
 
 
 def create_label_set(editor: Editor, name: str, sample: list[int] | None = None) -> int:

@@ -58,6 +58,11 @@ class Created(Saved):
 
 class Named(Body):
     name: Name
+    was: Name | None = Field(None, description="The name as the sender last saw it")
+
+    def replaces(self, current: str) -> None:
+        if self.was and current not in (self.was, self.name):
+            raise ConflictError(f"“{self.was}” was renamed “{current}” elsewhere in the meantime.")
 
 
 class Relabelling(Body):
@@ -116,6 +121,7 @@ def add_blind_set(editor: Editing, body: NewBlindSet) -> Created:
 def rename_label_set(editor: Editing, label_set_id: Id, body: Named) -> Saved:
     with editor:
         row = editor.row(LabelSet, label_set_id)
+        body.replaces(row["name"])
         if body.name != row["name"]:
             require_free_name(editor, body.name)
         editor.change(LabelSet, [(row, {"name": body.name})])
@@ -147,6 +153,16 @@ def list_types(db: Db, access: Observed, label_set_id: Id) -> list[TypeOut]:
     return [TypeOut(id=t.id, name=t.name, unit_ids=units.get(t.id, [])) for t in types]
 
 
+def _require_unchanged(editor: Editor, label_set_id: int, changes: list[Relabelling]) -> None:
+    unit_ids = (change.unit_id for change in changes)
+    current = labels_of(editor.session, editor.project_id, label_set_id, unit_ids)
+    contested = [c.unit_id for c in changes if current.get(c.unit_id) not in (c.was, c.type)]
+    if contested:
+        state = f"labelled “{current[contested[0]]}”" if contested[0] in current else "cleared"
+        more = f", and {len(contested) - 1:,} more changed" * (len(contested) > 1)
+        raise ConflictError(f"Unit {contested[0]} was {state} elsewhere in the meantime{more}.")
+
+
 @router.patch("/{label_set_id}/labels", max_body_size=MAX_BULK_BYTES)
 def label_units(
     db: Db,
@@ -155,20 +171,17 @@ def label_units(
     label_set_id: Id,
     body: Annotated[list[Relabelling], Field(min_length=1, fail_fast=True)],
 ) -> Saved:
-    """Label units, all or none. It is refused with 409 if someone else changed one meanwhile."""
+    """Label those of the units that still exist, or with 409 none, if another has changed one."""
     wanted = {change.unit_id: change.type for change in body}
     access.require_sight(label_set_id)
     with Editor(db, access.project.id, author) as editor:
         label_set = editor.row(LabelSet, label_set_id)
         if label_set["sample"] and (outside := wanted.keys() - set(label_set["sample"])):
             raise InputError(f"Unit {min(outside)} is not in the sample “{label_set['name']}”.")
-        if missing := wanted.keys() - existing_units(editor, wanted):
-            raise NotFoundError(f"Unit {min(missing)} has been deleted.")
-        current = labels_of(editor.session, editor.project_id, label_set_id)
-        for change in body:
-            if (found := current.get(change.unit_id)) not in (change.was, change.type):
-                state = f"labelled “{found}”" if found else "cleared"
-                raise ConflictError(f"Unit {change.unit_id} was {state} elsewhere in the meantime.")
+        wanted = {unit_id: wanted[unit_id] for unit_id in sorted(existing_units(editor, wanted))}
+        if not wanted:
+            raise NotFoundError(f"Unit {body[0].unit_id} has been deleted.")
+        _require_unchanged(editor, label_set_id, [each for each in body if each.unit_id in wanted])
         set_labels(editor, label_set_id, wanted)
         units, names = count(len(wanted), "unit"), set(wanted.values())
         if names == {None}:
@@ -188,6 +201,7 @@ def _type(editor: Editor, label_set_id: int, type_id: int) -> Row:
 def rename_type(editor: Editing, label_set_id: Id, type_id: Id, body: Named) -> Saved:
     with editor:
         row = _type(editor, label_set_id, type_id)
+        body.replaces(row["name"])
         if type_ids(editor, label_set_id, []).get(body.name, type_id) != type_id:
             raise ConflictError(f"There is already a type called “{body.name}”. Merge the two.")
         editor.change(LabelType, [(row, {"name": body.name})])

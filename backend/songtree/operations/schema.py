@@ -3,14 +3,19 @@
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from uuid import uuid4
 
 from alembic import command
 from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import Engine
+from sqlalchemy import Engine, select
+from sqlalchemy.orm import Session
 
+from songtree.db import Identity
 from songtree.errors import InputError
+from songtree.recordings.models import Recording
+from songtree.storage import Storage
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the migrations inside the package; a checkout keeps them at its top level.
@@ -64,3 +69,18 @@ def _copy_sqlite(path: str, revision: str) -> None:
         closing(sqlite3.connect(f"{path}.revision-{revision}")) as copy,
     ):
         source.backup(copy)
+
+
+def require_own_folder(db: Session, storage: Storage) -> None:
+    """Pair the database with its data folder, since ids in one name folders in the other."""
+    marker = storage.root / "installation.id"
+    known = db.scalar(select(Identity.id))
+    if marker.exists() and marker.read_text(encoding="utf-8") == known:
+        return
+    if any(storage.projects_root.glob("*")) or db.scalar(select(Recording.id).limit(1)):
+        raise InputError(
+            f"The data folder {storage.root} does not belong with this database. Check "
+            "SONGTREE_DATA_DIR and SONGTREE_DATABASE_URL. To move data, back it up and restore it."
+        )
+    identity = db.merge(Identity(id=known or uuid4().hex))
+    marker.write_text(identity.id, encoding="utf-8")

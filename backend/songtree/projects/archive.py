@@ -23,12 +23,12 @@ from sqlalchemy.orm import Session
 
 from songtree.audio.decoding import admit
 from songtree.audio.spectrogram import Display
-from songtree.db import Base, InProject
+from songtree.db import Base, InProject, begin_snapshot
 from songtree.errors import InputError, explain
 from songtree.history.editor import Row, batches
 from songtree.history.models import Edit
 from songtree.installation import Installation
-from songtree.projects.models import Project, lock_project
+from songtree.projects.models import Project, find_project
 from songtree.recordings.models import Recording
 from songtree.runs.job import Job, RunRequest
 from songtree.runs.models import UNFINISHED, Run
@@ -78,9 +78,9 @@ def _table_file(model: type[InProject]) -> str:
 def archive_members(site: Installation, project_id: int) -> Iterator[Member]:
     files = site.storage.project(project_id)
     with site.storage.scratch() as folder:
-        # The lock gives one consistent copy of the tables, and is gone before the download starts.
         with site.sessions() as db:
-            project = lock_project(db, project_id)
+            begin_snapshot(db)
+            project = find_project(db, project_id)
             fields = {name: getattr(project, name, None) for name in Manifest.model_fields}
             manifest = Manifest(**fields | {"format": FORMAT, "written_by": version("songtree")})
             for model in PROJECT_TABLES:

@@ -60,5 +60,5 @@ def _add_song(site: Installation, editor: Editor, singer: int) -> None:
     with editor:
         fields = {"singer": f"Synthetic {singer}"}
         editor.change(Recording, [(editor.row(Recording, added.recording_id), {"fields": fields})])
-        import_rows(editor, name, rows, [column], {name: added.recording_id})
+        import_rows(editor, name, rows, {column: column}, {name: added.recording_id})
         editor.save(f"Add the planted units of {name}")

@@ -45,12 +45,8 @@ def add_recording(
     with editor:
         same = editor.rows(Recording, Recording.sha256 == sha256)
         if same and not same[0]["removed"]:
-            return Added(
-                recording_id=same[0]["id"],
-                duplicate_of=same[0]["name"],
-                edit_id=None,
-                description=f"{name} is already here",
-            )
+            saved = editor.save(f"{name} is already here").model_dump()
+            return Added(recording_id=same[0]["id"], duplicate_of=same[0]["name"], **saved)
         require_free_name(editor, name)
         if same:
             row = same[0]

@@ -42,7 +42,7 @@ class RecordingOut(Reply):
 class RecordingChange(Body):
     name: Name | None = None
     fields: dict[Name, Text] = Field({}, max_length=200, description="An empty value clears one")
-    was: dict[Name, Text] = Field({}, description="These fields as the sender last saw them")
+    was: dict[Name, str] = Field({}, description="These fields as the sender last saw them")
 
 
 @router.get("")

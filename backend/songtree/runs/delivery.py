@@ -28,6 +28,8 @@ class Delivery:
         self._wake = Event()
         self._sweeper = Thread(target=self._sweep, name="songtree-delivery", daemon=True)
         self._threads = ThreadPoolExecutor(SLOTS, "songtree-run")
+        # These cannot renew their leases while a long import holds SQLite's one write lock.
+        self._computing: list[RunKey] = []
         self._celery = None
         if site.settings.broker_url:
             from songtree.runs.worker import create_celery
@@ -64,7 +66,7 @@ class Delivery:
             sent_at = {run: at for run, at in sent_at.items() if monotonic() - at < self._resend_s}
             try:
                 with self._site.sessions.begin() as db:
-                    recover(db)
+                    recover(db, list(self._computing))
                     slots = sum(each.slots for each in live_workers(db)) if self._celery else SLOTS
                     runs = due(db, slots, sent_at)
                 for run in runs:
@@ -82,7 +84,10 @@ class Delivery:
             self._threads.submit(self._execute, project_id, run_id)
 
     def _execute(self, project_id: int, run_id: int) -> None:
+        self._computing.append((project_id, run_id))
         try:
             execute(self._site, project_id, run_id, self._stop)
         except Exception:
             logger.exception("Run %d of project %d was interrupted", run_id, project_id)
+        finally:
+            self._computing.remove((project_id, run_id))

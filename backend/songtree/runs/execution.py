@@ -60,7 +60,14 @@ def start_child(site: Installation, lease: Lease, part: Part) -> subprocess.Pope
     # -P keeps the working folder, which may hold anything, off the child's import path.
     command = [sys.executable, "-P", "-m", "songtree.runs.child", part, str(root)]
     command += [str(lease.run_id), str(lease.attempt), str(os.getpid())]
-    return subprocess.Popen(command, stdin=subprocess.DEVNULL, env=os.environ | _ONE_BLAS_THREAD)
+    # In a process group of its own, so that Ctrl+C hands the run back instead of failing it.
+    return subprocess.Popen(
+        command,
+        stdin=subprocess.DEVNULL,
+        env=os.environ | _ONE_BLAS_THREAD,
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+    )
 
 
 def _supervise(site: Installation, lease: Lease, folder: Path, stop: Event) -> Status | None:
@@ -90,10 +97,11 @@ def _supervise(site: Installation, lease: Lease, folder: Path, stop: Event) -> S
 
 def _renew(site: Installation, lease: Lease, status: Status) -> bool:
     until = now() + timedelta(seconds=site.settings.lease_s)
+    said = {"stage": status.stage, "progress": status.progress}
     try:
         with site.sessions.begin() as session:
             return lease.write(
-                session, lease_until=until, stage=status.stage, progress=status.progress
+                session, lease_until=until, **(said if status.state == "running" else {})
             )
     except OperationalError as error:
         # Keep computing through a database restart; the next renewal says if the run is still ours.

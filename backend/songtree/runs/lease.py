@@ -1,10 +1,11 @@
 """Who may compute a run. Every write is conditional on the run's id, attempt and state."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import select, update
+from sqlalchemy import select, tuple_, update
 from sqlalchemy.orm import Session
 
 from songtree.db import now
@@ -45,9 +46,13 @@ def claim(session: Session, project_id: int, run_id: int, lease_s: float) -> Lea
     return None if attempt is None else Lease(project_id, run_id, attempt)
 
 
-def recover(session: Session) -> None:
-    """Queue again the runs whose lease has run out."""
-    lost = (Run.state == "running", Run.lease_until < now())
+def recover(session: Session, alive: Collection[tuple[int, int]] = ()) -> None:
+    """Queue again the runs whose lease has run out, but for those known to be `alive`."""
+    lost = (
+        Run.state == "running",
+        Run.lease_until < now(),
+        tuple_(Run.project_id, Run.id).not_in(alive),
+    )
     if session.scalar(select(Run.id).where(*lost).limit(1)):
         message = (
             f"The run was interrupted {MAX_ATTEMPTS} times, so songtree gave up. "

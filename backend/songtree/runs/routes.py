@@ -1,5 +1,6 @@
 import shutil
 from datetime import datetime
+from functools import cache
 from typing import Annotated
 
 from fastapi import APIRouter, Depends
@@ -60,7 +61,7 @@ def start_run(
 @router.get("")
 def list_runs(db: Db, project: Viewed) -> list[ListedRun]:
     """Newest first."""
-    units = current_units(db, project.id)
+    units = cache(lambda: current_units(db, project.id))
     digests: dict[str, str] = {}
     listed = []
     for run in db.scalars(select(Run).filter_by(project_id=project.id).order_by(Run.id.desc())):
@@ -68,7 +69,7 @@ def list_runs(db: Db, project: Viewed) -> list[ListedRun]:
         if run.units_digest:
             scope = run.request["recording_ids"]
             if repr(scope) not in digests:
-                digests[repr(scope)] = digest(units_in(units, scope))
+                digests[repr(scope)] = digest(units_in(units(), scope))
             listed[-1].out_of_date = run.units_digest != digests[repr(scope)]
     return listed
 

@@ -12,7 +12,8 @@ class Passage(InProject):
     """One rendition of a phrase or theme.
 
     A label set has none until someone first names or corrects one. Until then they are found afresh
-    from its labels; from then on they stay as people left them.
+    from its labels; from then on they stay as people left them, and only recordings that have none
+    are searched.
     """
 
     __tablename__ = "passages"

@@ -1,5 +1,6 @@
 """A label set as song: reading its structure, and storing corrections to it."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -14,6 +15,7 @@ from songtree.labels.models import LabelSet
 from songtree.pipeline import structure
 from songtree.pipeline.findings import Findings
 from songtree.pipeline.structure import LabelledUnit, MarkedSpan, Structure, StructureSettings
+from songtree.pipeline.structure.models import Occurrence
 from songtree.recordings.models import recordings_of
 from songtree.songs.models import Passage
 from songtree.units.models import Unit
@@ -58,9 +60,41 @@ def load_transcript(
 
 @lru_cache(maxsize=4)
 def structure_of(transcript: Transcript) -> Structure:
-    if transcript.marked:
-        return structure.from_annotation(transcript.units, transcript.marked, transcript.settings)
-    return structure.find_structure(transcript.units, transcript.settings)
+    units, marked, settings = transcript.units, transcript.marked, transcript.settings
+    if not marked:
+        return structure.find_structure(units, settings)
+    kept = structure.from_annotation(units, marked, settings)
+    later = {unit.recording for unit in units} - {span.recording for span in marked}
+    if not later:
+        return kept
+    found = structure.find_structure(units, settings)
+    names = {
+        "phrase": _given_names(found.phrase_occurrences, kept.phrase_occurrences),
+        "theme": _given_names(found.theme_occurrences, kept.theme_occurrences),
+    }
+    added = [
+        s._replace(name=names[s.level][s.name])
+        for s in found.marked_spans()
+        if s.recording in later
+    ]
+    return structure.from_annotation(units, [*marked, *added], settings)
+
+
+def _given_names(found: list[Occurrence], kept: list[Occurrence]) -> dict[str, str]:
+    """For each name just found, the one that people gave most of those units, or a new one."""
+    given = {position: each.name for each in kept for position in each.positions}
+    votes: dict[str, Counter[str]] = {}
+    for each in found:
+        votes.setdefault(each.name, Counter()).update(
+            given[p] for p in each.positions if p in given
+        )
+    names, taken = {}, set(given.values())
+    for name, tally in votes.items():
+        fresh = name
+        while fresh in taken:
+            fresh += "'"
+        names[name] = tally.most_common(1)[0][0] if tally else fresh
+    return names
 
 
 @lru_cache(maxsize=4)

@@ -9,8 +9,8 @@ from sqlalchemy import select
 
 from songtree.errors import InputError
 from songtree.history.editor import Editor, Row, batches
-from songtree.labels.models import Label
-from songtree.units.models import Origin, Unit
+from songtree.labels.models import Label, LabelSet
+from songtree.units.models import Dismissal, Origin, Unit
 
 Track = tuple[int, int]
 """A recording's id and one of its channels."""
@@ -58,6 +58,27 @@ def remove_units(editor: Editor, units: Sequence[Row]) -> None:
     editor.remove(Unit, units)
 
 
+def _dismissals(editor: Editor, track: Track) -> list[Row]:
+    return editor.rows(Dismissal, Dismissal.recording_id == track[0], Dismissal.channel == track[1])
+
+
+def weed_out(editor: Editor, units: Sequence[Row]) -> None:
+    """Delete units for good. Emptying a whole channel is instead taken for a fresh start on it."""
+    remove_units(editor, units)
+    by_track: dict[Track, list[float]] = defaultdict(list)
+    for unit in units:
+        by_track[unit["recording_id"], unit["channel"]].append(
+            (unit["onset_s"] + unit["offset_s"]) / 2
+        )
+    for track, middles_s in by_track.items():
+        where = {"recording_id": track[0], "channel": track[1]}
+        remaining = select(Unit.id).filter_by(project_id=editor.project_id, **where).limit(1)
+        if len(middles_s) == 1 or editor.session.scalar(remaining):
+            editor.create(Dismissal, [where | {"middle_s": middle_s} for middle_s in middles_s])
+        else:
+            editor.remove(Dismissal, _dismissals(editor, track))
+
+
 def split_unit(editor: Editor, unit: Row, at_s: float) -> int:
     """Cut a unit in two, both with its labels. Returns the id of the later part."""
     if not unit["onset_s"] < at_s < unit["offset_s"]:
@@ -69,8 +90,8 @@ def split_unit(editor: Editor, unit: Row, at_s: float) -> int:
     return later_id
 
 
-def merge_units(editor: Editor, units: Sequence[Row]) -> int:
-    """Join units into the earliest. It is labelled in each set where they do not disagree."""
+def merge_units(editor: Editor, units: Sequence[Row]) -> tuple[int, bool]:
+    """Join units into the earliest, unlabelled where they disagree. Says which, and whether so."""
     if len({(unit["recording_id"], unit["channel"]) for unit in units}) > 1:
         raise InputError("Only units on the same channel of one recording can be merged.")
     first, *rest = sorted(units, key=lambda unit: unit["onset_s"])
@@ -96,14 +117,15 @@ def merge_units(editor: Editor, units: Sequence[Row]) -> int:
             if len(found) == 1
         ],
     )
-    return int(first["id"])
+    return first["id"], any(len(found) > 1 for found in types.values())
 
 
 def replaceable(editor: Editor, units: Sequence[Row]) -> list[Row]:
-    """Those that songtree found and that nobody has edited or labelled since."""
+    """Those that songtree found and that nobody has edited, labelled or drawn into a sample."""
     found = [unit for unit in units if unit["origin"] == "found"]
     labelled = {label["unit_id"] for label in labels_on(editor, found)}
-    return [unit for unit in found if unit["id"] not in labelled]
+    sampled = {unit_id for each in editor.rows(LabelSet) for unit_id in each["sample"] or []}
+    return [unit for unit in found if unit["id"] not in labelled and unit["id"] not in sampled]
 
 
 def overlap_test(spans: Iterable[tuple[float, float]]) -> Callable[[float, float], bool]:
@@ -126,7 +148,8 @@ def store_found(
         units = units_on(editor, track)
         old = {unit["id"]: unit for unit in replaceable(editor, units)}
         kept = [(unit["onset_s"], unit["offset_s"]) for unit in units if unit["id"] not in old]
-        overlaps = overlap_test(kept)
+        deleted = [(row["middle_s"], row["middle_s"]) for row in _dismissals(editor, track)]
+        overlaps = overlap_test(kept + deleted)
         wanted = {span for span in spans if not overlaps(*span)}
         # A unit that is found again keeps its id, so runs made on it stay up to date.
         again = {(u["onset_s"], u["offset_s"]) for u in old.values()} & wanted

@@ -4,6 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from itertools import count as counting
 from pathlib import PurePosixPath
 
@@ -27,26 +28,53 @@ class Imported:
     label_sets: list[str]
 
 
+def _by_track(placed: Sequence[Placed], recording_ids: Mapping[str, int]) -> dict[Track, list[int]]:
+    by_track: dict[Track, list[int]] = defaultdict(list)
+    for index, row in enumerate(placed):
+        by_track[recording_ids[row.recording], row.channel].append(index)
+    return by_track
+
+
+def clashing_columns(
+    editor: Editor,
+    placed: Sequence[Placed],
+    label_columns: Sequence[str],
+    recording_ids: Mapping[str, int],
+) -> list[str]:
+    """The columns that contradict the label set of their name. This only reads."""
+    rows: dict[int, Placed] = {}
+    for track, indices in _by_track(placed, recording_ids).items():
+        given = [placed[index] for index in indices]
+        matches = _match(given, sorted(units_on(editor, track), key=lambda unit: unit["onset_s"]))
+        rows |= {unit["id"]: row for unit, row in zip(matches, given, strict=True) if unit}
+    sets = {row["name"].casefold(): row for row in editor.rows(LabelSet)}
+    return [
+        column
+        for column in label_columns
+        if (existing := sets.get(column.casefold()))
+        and not _takes(
+            editor, existing, {u: r.labels[column] for u, r in rows.items() if r.labels[column]}
+        )
+    ]
+
+
 def import_rows(
     editor: Editor,
     table_name: str,
     placed: Sequence[Placed],
-    label_columns: Sequence[str],
+    label_sets_by_column: Mapping[str, str],
     recording_ids: Mapping[str, int],
 ) -> Imported:
     """A row that a unit already covers adds only its labels."""
-    by_track: dict[Track, list[int]] = defaultdict(list)
-    for index, row in enumerate(placed):
-        by_track[recording_ids[row.recording], row.channel].append(index)
     unit_ids = [0] * len(placed)
     added = 0
-    for track, indices in by_track.items():
+    for track, indices in _by_track(placed, recording_ids).items():
         ids, new = _store_track(editor, track, [placed[index] for index in indices])
         added += new
         for index, unit_id in zip(indices, ids, strict=True):
             unit_ids[index] = unit_id
     label_sets = []
-    for column in label_columns:
+    for column, label_set in label_sets_by_column.items():
         labels = {}
         for unit_id, row in zip(unit_ids, placed, strict=True):
             if len(label := row.labels.get(column, "")) > MAX_NAME_LENGTH:
@@ -57,7 +85,7 @@ def import_rows(
             if label:
                 labels[unit_id] = label
         if labels:
-            label_sets.append(_store_labels(editor, table_name, column, labels))
+            label_sets.append(_store_labels(editor, table_name, label_set, labels))
     return Imported(added, len(placed) - added, label_sets)
 
 
@@ -109,19 +137,20 @@ def _bands_apart(row: Placed, unit: Row) -> bool:
     return bool(row.low_hz > unit["high_hz"] or row.high_hz < unit["low_hz"])
 
 
-def _store_labels(editor: Editor, table_name: str, column: str, labels: dict[int, str]) -> str:
-    """Add to the set named after the column, or start another if that would overwrite a label."""
+def _takes(editor: Editor, label_set: Row, labels: Mapping[int, str]) -> bool:
+    """Whether these labels can join a set without overwriting any."""
+    current = labels_of(editor.session, editor.project_id, label_set["id"], labels)
+    return label_set["sample"] is None and current.items() <= labels.items()
+
+
+def _store_labels(editor: Editor, table_name: str, wanted: str, labels: dict[int, str]) -> str:
+    """Add to the set of that name, or start another if that would overwrite a label."""
     sets = {row["name"].casefold(): row for row in editor.rows(LabelSet)}
-    base, stem = column[:200], PurePosixPath(table_name).name.split(".")[0][:200]
-    for attempt in counting():
-        name = f"{base} ({stem}{f' {attempt}' * (attempt > 1)})" if attempt else base
-        existing = sets.get(name.casefold())
-        if existing is None:
-            set_labels(editor, create_label_set(editor, name), labels)
-            return name
-        current = labels_of(editor.session, editor.project_id, existing["id"])
-        agrees = all(current.get(unit_id, label) == label for unit_id, label in labels.items())
-        if agrees and existing["sample"] is None:
-            set_labels(editor, existing["id"], labels)
-            return str(existing["name"])
-    raise AssertionError("a free name always turns up")
+    base, stem = wanted[:200], PurePosixPath(table_name).name.split(".")[0][:200]
+    names = chain([base, f"{base} ({stem})"], (f"{base} ({stem} {n})" for n in counting(2)))
+    name = next(
+        n for n in names if n.casefold() not in sets or _takes(editor, sets[n.casefold()], labels)
+    )
+    existing = sets.get(name.casefold())
+    set_labels(editor, existing["id"] if existing else create_label_set(editor, name), labels)
+    return str(existing["name"]) if existing else name

@@ -26,3 +26,18 @@ class Unit(InProject):
     high_hz: Mapped[float | None]
     origin: Mapped[Origin] = mapped_column(Text)
     """Only a unit that songtree found, and that nobody has touched or labelled, is replaceable."""
+
+
+class Dismissal(InProject):
+    """Where someone deleted a unit, so that finding units again does not bring it back."""
+
+    __tablename__ = "dismissals"
+    __table_args__ = (
+        refers("recording_id", "recordings"),
+        Index(None, "project_id", "recording_id"),
+    )
+
+    id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    recording_id: Mapped[int]
+    channel: Mapped[int]
+    middle_s: Mapped[float]

@@ -7,7 +7,7 @@ from sqlalchemy import select
 from songtree.errors import ConflictError, InputError
 from songtree.history.editor import Editor, Row, Saved, batches
 from songtree.recordings.library import live_recording
-from songtree.units.editing import merge_units, new_unit, remove_units, split_unit
+from songtree.units.editing import merge_units, new_unit, split_unit, weed_out
 from songtree.units.models import Origin, Unit
 from songtree.web.context import Db, Editing, Observed
 from songtree.web.schemas import MAX_BULK_BYTES, Body, Channel, Hertz, Id, Reply, Seconds
@@ -117,7 +117,9 @@ def add_unit(editor: Editing, body: NewUnit) -> UnitSaved:
         _require_inside(editor, body.recording_id, body.channel, body)
         track = (body.recording_id, body.channel)
         row = new_unit(track, body.onset_s, body.offset_s, "edited", body.low_hz, body.high_hz)
-        (unit_id,) = editor.create(Unit, [row])
+        # A request that is sent again, because its answer was lost, must not add a twin.
+        twins = editor.rows(Unit, *(getattr(Unit, name) == value for name, value in row.items()))
+        unit_id = twins[0]["id"] if twins else editor.create(Unit, [row])[0]
         return UnitSaved(unit_id=unit_id, **editor.save(f"Add unit {unit_id}").model_dump())
 
 
@@ -146,8 +148,9 @@ def merge_some_units(
 ) -> UnitSaved:
     with editor:
         rows = _current(editor, body)
-        unit_id = merge_units(editor, rows)
-        saved = editor.save(f"Merge {count(len(rows), 'unit')} into unit {unit_id}")
+        unit_id, disagreed = merge_units(editor, rows)
+        note = ", unlabelled where their labels differed" * disagreed
+        saved = editor.save(f"Merge {count(len(rows), 'unit')} into unit {unit_id}{note}")
         return UnitSaved(unit_id=unit_id, **saved.model_dump())
 
 
@@ -157,5 +160,5 @@ def delete_units(
 ) -> Saved:
     with editor:
         rows = _current(editor, body)
-        remove_units(editor, rows)
+        weed_out(editor, rows)
         return editor.save(f"Delete {count(len(rows), 'unit')}")

@@ -11,10 +11,11 @@ from songtree.formats.placing import match_recordings, place
 from songtree.formats.reading import read_table
 from songtree.formats.sheets import MAX_TABLE_BYTES
 from songtree.history.editor import Saved
+from songtree.recordings.library import live_recording
 from songtree.recordings.models import recordings_of
-from songtree.units.importing import import_rows
-from songtree.web.context import Db, Editing, Files, Viewed
-from songtree.web.schemas import Reply
+from songtree.units.importing import clashing_columns, import_rows
+from songtree.web.context import Editing, Files
+from songtree.web.schemas import Name, Reply
 from songtree.web.uploads import RAW_BODY, Uploaded
 from songtree.wording import count
 
@@ -62,6 +63,8 @@ class TablePreview(Reply):
     units: int = 0
     rows: list[PreviewRow] = []
     notes: list[str] = []
+    clashes: list[str] = []
+    """The label columns that contradict the label set of their name."""
 
 
 class TableImported(Saved):
@@ -73,10 +76,11 @@ class TableImported(Saved):
 
 @router.post("/preview", openapi_extra=RAW_BODY)
 def preview_table(
-    db: Db, project: Viewed, files: Files, reading: Corrections, upload: Uploaded
+    editor: Editing, files: Files, reading: Corrections, upload: Uploaded
 ) -> TablePreview:
     """How the table would be understood. It changes nothing."""
-    audio = {recording.name: recording.audio(files) for recording in recordings_of(db, project.id)}
+    recordings = recordings_of(editor.session, editor.project_id)
+    audio = {recording.name: recording.audio(files) for recording in recordings}
     preview = TablePreview()
     try:
         table = read_table(upload.path, upload.name, reading)
@@ -93,7 +97,10 @@ def preview_table(
         matched = match_recordings(table, audio)
         preview.files = {file: matched[file] for file in preview.files}
         preview.reading.recording = matched.get(None)
-        preview.rows = [PreviewRow.model_validate(row) for row in place(table, audio)[:_SHOWN_ROWS]]
+        placed = place(table, audio)
+        preview.rows = [PreviewRow.model_validate(row) for row in placed[:_SHOWN_ROWS]]
+        ids = {recording.name: recording.id for recording in recordings}
+        preview.clashes = clashing_columns(editor, placed, table.reading.label_columns or [], ids)
     except InputError as error:
         preview.problem = str(error)
         if isinstance(error, UnclearTableError):
@@ -104,14 +111,27 @@ def preview_table(
 
 @router.post("", status_code=201, openapi_extra=RAW_BODY)
 def import_table(
-    editor: Editing, files: Files, reading: Corrections, upload: Uploaded
+    editor: Editing,
+    files: Files,
+    reading: Corrections,
+    upload: Uploaded,
+    label_set: Annotated[
+        list[Name] | None,
+        Query(description="The label set for each label column in turn. By default, its own name"),
+    ] = None,
 ) -> TableImported:
-    """Import every row, or none. Each chosen label column becomes a label set."""
+    """Import every row, or none. A column that would overwrite labels starts another label set."""
     table = read_table(upload.path, upload.name, reading)
+    columns = table.reading.label_columns or []
+    if label_set and len(label_set) != len(columns):
+        raise InputError(f"Name one label set for each of these columns: {', '.join(columns)}.")
+    recordings = recordings_of(editor.session, editor.project_id)
+    placed = place(table, {recording.name: recording.audio(files) for recording in recordings})
+    ids = {recording.name: recording.id for recording in recordings}
     with editor:
-        recordings = recordings_of(editor.session, editor.project_id)
-        placed = place(table, {recording.name: recording.audio(files) for recording in recordings})
-        ids = {recording.name: recording.id for recording in recordings}
-        done = import_rows(editor, upload.name, placed, table.reading.label_columns or [], ids)
+        for name in {row.recording for row in placed}:
+            live_recording(editor.session, editor.project_id, ids[name])
+        targets = dict(zip(columns, label_set or columns, strict=True))
+        done = import_rows(editor, upload.name, placed, targets, ids)
         saved = editor.save(f"Import {count(len(placed), 'unit')} from {upload.name}")
     return TableImported(**saved.model_dump(), **vars(done))

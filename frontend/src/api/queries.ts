@@ -43,3 +43,17 @@ export function refresh(projectId: number, topics?: Topic[]): Promise<void> {
       id === projectId && (topics ? topics.includes(topic as Topic) : topic !== "fixed"),
   });
 }
+
+const revisions = new Map<number, number>();
+
+/** Fetch everything again if the project has changed in a way that this tab has not followed. */
+export function noteRevision(projectId: number, revision: number) {
+  const known = revisions.get(projectId) ?? revision;
+  revisions.set(projectId, Math.max(known, revision));
+  if (revision > known) refresh(projectId);
+}
+
+/** This tab's own edit needs no such fetch, unless someone else's came before it. */
+export function noteOwnRevision(projectId: number, revision: number) {
+  if (revisions.get(projectId) === revision - 1) revisions.set(projectId, revision);
+}

@@ -571,7 +571,7 @@ export interface paths {
         put?: never;
         /**
          * Import Table
-         * @description Import every row, or none. Each chosen label column becomes a label set.
+         * @description Import every row, or none. A column that would overwrite labels starts another label set.
          */
         post: operations["import_table"];
         delete?: never;
@@ -711,7 +711,7 @@ export interface paths {
         head?: never;
         /**
          * Label Units
-         * @description Label units, all or none. It is refused with 409 if someone else changed one meanwhile.
+         * @description Label those of the units that still exist, or with 409 none, if another has changed one.
          */
         patch: operations["label_units"];
         trace?: never;
@@ -1497,6 +1497,8 @@ export interface components {
             edit_id: number | null;
             /** Description */
             description: string;
+            /** Revision */
+            revision: number;
             /** Recording Id */
             recording_id: number;
             /** Duplicate Of */
@@ -1729,12 +1731,12 @@ export interface components {
             k_rule?: ("silhouette" | "bic" | "dissimilarity") | null;
             /**
              * Features
-             * @description How each moment of sound is described. Mel: the main patterns of a mel spectrogram. Spectrogram: 50 even bands; PCA and ICA: its main or its independent patterns. Cepstra, MFCC and Greenwood: the outline of the spectrum on an even scale, on that of human hearing, or on that of your species' hearing.
+             * @description How each moment of sound is described. Shape: the outline of the spectrum, the slope of the pitch, and timing. Mel: the main patterns of a mel spectrogram. Spectrogram: 50 even bands; PCA and ICA: its main or its independent patterns. Cepstra, MFCC and Greenwood: the outline of the spectrum on an even scale, on that of human hearing, or on that of your species' hearing.
              */
-            features?: ("mel" | "spectrogram" | "cepstra" | "mfcc" | "greenwood" | "ica" | "pca") | null;
+            features?: ("shape" | "mel" | "spectrogram" | "cepstra" | "mfcc" | "greenwood" | "ica" | "pca") | null;
             /**
              * Numbers per moment
-             * @description How many features describe each moment. A plain spectrogram keeps all its bands.
+             * @description How many features describe each moment. A plain spectrogram keeps all its bands, and Shape adds eight for slope and timing.
              */
             dimensions?: number | null;
             /**
@@ -1799,9 +1801,9 @@ export interface components {
             prior_frames?: number | null;
             /**
              * Linkage
-             * @description How the distance between two groups is judged: by their average, farthest (complete) or nearest (single) members, or by how compact they would be together (Ward).
+             * @description How the distance between two groups is judged: by their average, farthest (complete) or nearest (single) members, by how compact they would be together (Ward), or by how many of their units are each other's nearest (neighbours).
              */
-            linkage?: ("average" | "complete" | "single" | "ward") | null;
+            linkage?: ("average" | "complete" | "single" | "ward" | "neighbours") | null;
             /**
              * Remodel the last groups
              * @description Once this many groups are left, the agglomerative method models each as a whole to decide the remaining joins. 0 never does.
@@ -1881,6 +1883,8 @@ export interface components {
             edit_id: number | null;
             /** Description */
             description: string;
+            /** Revision */
+            revision: number;
             /** Id */
             id: number;
         };
@@ -2090,7 +2094,7 @@ export interface components {
              *       "ica"
              *     ]
              */
-            features?: ("mel" | "spectrogram" | "cepstra" | "mfcc" | "greenwood" | "ica" | "pca")[];
+            features?: ("shape" | "mel" | "spectrogram" | "cepstra" | "mfcc" | "greenwood" | "ica" | "pca")[];
             /**
              * Numbers per moment to compare
              * @description How many features describe each moment. A spectrogram keeps all its bands.
@@ -2152,7 +2156,7 @@ export interface components {
              *       "greenwood"
              *     ]
              */
-            features?: ("mel" | "spectrogram" | "cepstra" | "mfcc" | "greenwood" | "ica" | "pca")[];
+            features?: ("shape" | "mel" | "spectrogram" | "cepstra" | "mfcc" | "greenwood" | "ica" | "pca")[];
             /**
              * Levelling to compare
              * @description Each kind of feature is tried as it is, without each unit's own average, or without its average and its spread.
@@ -2503,6 +2507,11 @@ export interface components {
         Named: {
             /** Name */
             name: string;
+            /**
+             * Was
+             * @description The name as the sender last saw it
+             */
+            was?: string | null;
         };
         /** Naming */
         Naming: {
@@ -2844,13 +2853,13 @@ export interface components {
             k_rule: "silhouette" | "bic" | "dissimilarity";
             /**
              * Features
-             * @description How each moment of sound is described. Mel: the main patterns of a mel spectrogram. Spectrogram: 50 even bands; PCA and ICA: its main or its independent patterns. Cepstra, MFCC and Greenwood: the outline of the spectrum on an even scale, on that of human hearing, or on that of your species' hearing.
+             * @description How each moment of sound is described. Shape: the outline of the spectrum, the slope of the pitch, and timing. Mel: the main patterns of a mel spectrogram. Spectrogram: 50 even bands; PCA and ICA: its main or its independent patterns. Cepstra, MFCC and Greenwood: the outline of the spectrum on an even scale, on that of human hearing, or on that of your species' hearing.
              * @enum {string}
              */
-            features: "mel" | "spectrogram" | "cepstra" | "mfcc" | "greenwood" | "ica" | "pca";
+            features: "shape" | "mel" | "spectrogram" | "cepstra" | "mfcc" | "greenwood" | "ica" | "pca";
             /**
              * Numbers per moment
-             * @description How many features describe each moment. A plain spectrogram keeps all its bands.
+             * @description How many features describe each moment. A plain spectrogram keeps all its bands, and Shape adds eight for slope and timing.
              */
             dimensions: number;
             /**
@@ -2917,10 +2926,10 @@ export interface components {
             prior_frames: number;
             /**
              * Linkage
-             * @description How the distance between two groups is judged: by their average, farthest (complete) or nearest (single) members, or by how compact they would be together (Ward).
+             * @description How the distance between two groups is judged: by their average, farthest (complete) or nearest (single) members, by how compact they would be together (Ward), or by how many of their units are each other's nearest (neighbours).
              * @enum {string}
              */
-            linkage: "average" | "complete" | "single" | "ward";
+            linkage: "average" | "complete" | "single" | "ward" | "neighbours";
             /**
              * Remodel the last groups
              * @description Once this many groups are left, the agglomerative method models each as a whole to decide the remaining joins. 0 never does.
@@ -3131,6 +3140,8 @@ export interface components {
             edit_id: number | null;
             /** Description */
             description: string;
+            /** Revision */
+            revision: number;
         };
         /** Scores */
         Scores: {
@@ -3503,6 +3514,8 @@ export interface components {
             edit_id: number | null;
             /** Description */
             description: string;
+            /** Revision */
+            revision: number;
             /** Added */
             added: number;
             /** Matched */
@@ -3560,6 +3573,12 @@ export interface components {
              * @default []
              */
             notes: string[];
+            /**
+             * Clashes
+             * @description The label columns that contradict the label set of their name.
+             * @default []
+             */
+            clashes: string[];
         };
         /**
          * Theme
@@ -3698,6 +3717,8 @@ export interface components {
             edit_id: number | null;
             /** Description */
             description: string;
+            /** Revision */
+            revision: number;
             /** Unit Id */
             unit_id: number;
         };
@@ -5121,7 +5142,10 @@ export interface operations {
                 /** @description The file's name, with its folders if any */
                 name: string;
             };
-            header?: never;
+            header?: {
+                /** @description Without accounts: who works, percent-encoded */
+                "x-author"?: string;
+            };
             path: {
                 project_id: number;
             };
@@ -5156,6 +5180,8 @@ export interface operations {
     import_table: {
         parameters: {
             query: {
+                /** @description The label set for each label column in turn. By default, its own name */
+                label_set?: string[] | null;
                 /** @description Corrections to how the table is read: a `Reading` as JSON */
                 reading?: string;
                 /** @description The file's name, with its folders if any */

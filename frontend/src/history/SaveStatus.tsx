@@ -6,11 +6,11 @@ import { count } from "../ui/format";
 import { useKeys } from "../ui/hooks";
 import { Notice } from "../ui/states";
 import { canOverrule } from "./operations";
-import { discard, overrule, retry, save, useOutbox } from "./outbox";
+import { discard, retry, save, settle, useOutbox } from "./outbox";
 
 export function SaveStatus() {
   const projectId = useProjectId();
-  const { waiting, trouble, undo, redo } = useOutbox();
+  const { waiting, landed, trouble, undo, redo } = useOutbox();
   const reverse = (kind: "undo" | "redo") => save(projectId, { kind });
   useKeys({
     "Mod+z": (event) => reverse(event.shiftKey ? "redo" : "undo"),
@@ -20,7 +20,7 @@ export function SaveStatus() {
   return (
     <div className="row tight">
       <span className="saved">
-        {trouble ? "Not saved" : waiting.length ? "Saving…" : "All saved"}
+        {trouble ? "Not saved" : waiting.length || landed ? "Saving…" : "All saved"}
       </span>
       <IconButton
         icon={Undo2}
@@ -61,11 +61,15 @@ export function SaveTrouble() {
       </Notice>
       <div className="row">
         <p className="grow muted small">{count(waiting.length, "edit")} kept in this tab.</p>
-        <button type="button" onClick={discard}>
+        <button type="button" onClick={contested ? () => settle("theirs") : discard}>
           {contested ? "Keep theirs" : "Discard this edit"}
         </button>
         {(contested || !refused) && (
-          <button type="button" className="primary" onClick={contested ? overrule : retry}>
+          <button
+            type="button"
+            className="primary"
+            onClick={contested ? () => settle("mine") : retry}
+          >
             {contested ? "Use mine" : "Try again"}
           </button>
         )}

@@ -19,7 +19,7 @@ export function seen({ id, onset_s, offset_s, low_hz, high_hz }: Seen): Seen {
 
 export function topicsOf({ kind }: Operation): Topic[] {
   if (kind === "label" || kind === "name") return ["labels"];
-  return kind === "field" ? ["recordings"] : ["units", "labels"];
+  return kind === "field" ? ["recordings"] : ["units", "labels", "runs"];
 }
 
 export function send(
@@ -75,8 +75,12 @@ export function send(
 export const canOverrule = ({ kind }: { kind: string }) =>
   ["label", "move", "name", "field"].includes(kind);
 
-/** The same edit, made knowingly over what someone else saved in the meantime. */
-export async function overruling(project_id: number, op: Operation): Promise<Operation> {
+/** An edit made knowingly over what another saved meanwhile, or what is left of it if they win. */
+export async function settled(
+  project_id: number,
+  op: Operation,
+  winner: "mine" | "theirs",
+): Promise<Operation | null> {
   if (op.kind === "label") {
     const types = await reply(
       api.GET("/api/projects/{project_id}/label-sets/{label_set_id}/types", {
@@ -86,8 +90,13 @@ export async function overruling(project_id: number, op: Operation): Promise<Ope
     const now = new Map(
       types.flatMap((type) => type.unit_ids.map((id) => [id, type.name] as const)),
     );
-    return { ...op, changes: op.changes.map((c) => ({ ...c, was: now.get(c.unit_id) ?? null })) };
+    const changes = op.changes.flatMap((change) => {
+      const was = now.get(change.unit_id) ?? null;
+      return winner === "mine" || was === change.was ? { ...change, was } : [];
+    });
+    return changes.length ? { ...op, changes } : null;
   }
+  if (winner === "theirs") return null;
   if (op.kind === "move") {
     const [now] = await reply(
       api.GET("/api/projects/{project_id}/units", {

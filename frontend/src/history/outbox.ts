@@ -2,9 +2,9 @@ import { create } from "zustand";
 import { createJSONStorage, persist } from "zustand/middleware";
 import { useShallow } from "zustand/react/shallow";
 import { type ApiError, api, reply, type Schemas } from "../api/client";
-import { refresh, useProjectId } from "../api/queries";
+import { noteOwnRevision, refresh, useProjectId } from "../api/queries";
 import { useSelection } from "../units/selection";
-import { type Operation, overruling, send, topicsOf } from "./operations";
+import { type Operation, send, settled, topicsOf } from "./operations";
 
 type Direction = "undo" | "redo";
 
@@ -16,6 +16,8 @@ interface Entry {
 interface Outbox {
   /** Edits not yet saved, oldest first. Pages show them as if they were. */
   waiting: Entry[];
+  /** Saved, and shown like the others until the page has fetched its effect. */
+  landed: Entry | null;
   /** Why the oldest could not be saved. Nothing is sent until the user has chosen what to do. */
   trouble: { message: string; status: number } | null;
   /** This tab's own edits, by project, so that Ctrl+Z never undoes someone else's. */
@@ -24,12 +26,35 @@ interface Outbox {
   announcement: { text: string; id: number } | null;
 }
 
+/** An edit too large for the browser's storage must still be sent. */
+function keep(key: string, value: string) {
+  try {
+    sessionStorage.setItem(key, value);
+  } catch {
+    sessionStorage.removeItem(key);
+  }
+}
+
 export const useOutbox = create<Outbox>()(
-  persist((): Outbox => ({ waiting: [], trouble: null, undo: {}, redo: {}, announcement: null }), {
-    name: "songtree-outbox",
-    storage: createJSONStorage(() => sessionStorage),
-    partialize: ({ waiting, undo, redo }) => ({ waiting, undo, redo }),
-  }),
+  persist(
+    (): Outbox => ({
+      waiting: [],
+      landed: null,
+      trouble: null,
+      undo: {},
+      redo: {},
+      announcement: null,
+    }),
+    {
+      name: "songtree-outbox",
+      storage: createJSONStorage(() => ({
+        getItem: (key) => sessionStorage.getItem(key),
+        removeItem: (key) => sessionStorage.removeItem(key),
+        setItem: keep,
+      })),
+      partialize: ({ waiting, undo, redo }) => ({ waiting, undo, redo }),
+    },
+  ),
 );
 const { getState, setState } = useOutbox;
 
@@ -47,7 +72,7 @@ function changeStack(which: Direction, projectId: number, change: (ids: number[]
   setState({ [which]: { ...stacks, [projectId]: change(stacks[projectId] ?? []) } });
 }
 
-function remember(projectId: number, { edit_id }: Schemas["Saved"]) {
+export function remember(projectId: number, { edit_id }: Schemas["Saved"]) {
   if (edit_id === null) return;
   changeStack("undo", projectId, (ids) => [...ids.slice(-199), edit_id]);
   changeStack("redo", projectId, () => []);
@@ -71,7 +96,7 @@ export function undoEdit(project_id: number, edit_id: number) {
 
 async function reverse(projectId: number, direction: Direction) {
   const editId = getState()[direction][projectId]?.at(-1);
-  if (!editId) return announce(`Nothing to ${direction}`);
+  if (!editId) return void announce(`Nothing to ${direction}`);
   const drop = () => changeStack(direction, projectId, (ids) => ids.slice(0, -1));
   const saved = await undoEdit(projectId, editId).catch((error: ApiError) => {
     if (error.status === 409) drop();
@@ -82,16 +107,23 @@ async function reverse(projectId: number, direction: Direction) {
     ...ids,
     saved.edit_id as number,
   ]);
-  await refresh(projectId);
-  announce(saved.description);
+  return saved;
 }
 
-async function deliver({ projectId, op }: Entry) {
-  if (isReversal(op)) return reverse(projectId, op.kind);
-  const saved = await send(projectId, op);
-  remember(projectId, saved);
-  await refresh(projectId, topicsOf(op));
-  if (saved.unit_id) useSelection.getState().only(saved.unit_id);
+async function deliver(entry: Entry) {
+  const { projectId, op } = entry;
+  const saved: Awaited<ReturnType<typeof send>> | undefined = await (isReversal(op)
+    ? reverse(projectId, op.kind)
+    : send(projectId, op));
+  setState({ waiting: getState().waiting.slice(1), landed: entry });
+  if (saved) {
+    if (!isReversal(op)) remember(projectId, saved);
+    noteOwnRevision(projectId, saved.revision);
+    await refresh(projectId, isReversal(op) ? undefined : topicsOf(op));
+    if (saved.unit_id) useSelection.getState().only(saved.unit_id);
+    if (isReversal(op) || op.kind === "merge") announce(saved.description);
+  }
+  setState({ landed: null });
 }
 
 const isReversal = (op: Entry["op"]): op is { kind: Direction } =>
@@ -105,7 +137,6 @@ async function drain() {
   while (getState().waiting.length && !getState().trouble) {
     try {
       await deliver(getState().waiting[0]);
-      setState({ waiting: getState().waiting.slice(1) });
     } catch (error) {
       const { message, status } = error as ApiError;
       setState({ trouble: { message, status } });
@@ -131,9 +162,11 @@ export async function discard() {
   await refresh(first.projectId);
 }
 
-export async function overrule() {
+/** Settle a conflict. Keeping theirs still saves the part of an edit that nobody contests. */
+export async function settle(winner: "mine" | "theirs") {
   const [{ projectId, op }] = getState().waiting;
-  const again = isReversal(op) ? op : await overruling(projectId, op).catch(() => op);
+  const again = isReversal(op) ? op : await settled(projectId, op, winner).catch(() => op);
+  if (!again) return discard();
   setState({ waiting: [{ projectId, op: again }, ...getState().waiting.slice(1)] });
   retry();
 }
@@ -142,8 +175,8 @@ export async function overrule() {
 export function usePending<K extends Operation["kind"]>(kind: K) {
   const projectId = useProjectId();
   return useOutbox(
-    useShallow(({ waiting }) =>
-      waiting
+    useShallow(({ landed, waiting }) =>
+      (landed ? [landed, ...waiting] : waiting)
         .filter((entry) => entry.projectId === projectId && entry.op.kind === kind)
         .map(({ op }) => op as Operation & { kind: K }),
     ),

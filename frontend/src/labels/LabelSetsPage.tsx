@@ -64,7 +64,11 @@ export function LabelSetsPage() {
               </Link>
             ))}
           </nav>
-          {set && <SetView key={set.id} set={set} />}
+          {set ? (
+            <SetView key={set.id} set={set} />
+          ) : (
+            <Empty icon={Tags} title="Choose a label set" />
+          )}
         </div>
       )}
       {dialog === "new" && <NewLabelSetDialog title="New label set" onClose={close} />}
@@ -96,7 +100,7 @@ function SetView({ set }: { set: LabelSet }) {
                 reply(
                   api.PATCH("/api/projects/{project_id}/label-sets/{label_set_id}", {
                     params,
-                    body: { name },
+                    body: { name, was: set.name },
                   }),
                 ),
               )

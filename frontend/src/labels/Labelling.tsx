@@ -75,7 +75,7 @@ export function Labelling(props: { unitIds: Iterable<number>; onLabelled?: () =>
         <LabelBar labels={labels} {...props} />
       ) : (
         <>
-          <p className="grow muted">To label units yourself, start a label set.</p>
+          <p className="grow muted">To label units, choose a label set or start one.</p>
           <button type="button" onClick={() => setCreating(true)}>
             Start a label set
           </button>

@@ -50,12 +50,12 @@ export function TypeTable({
                         className="quiet grow"
                         aria-label={`Name of type ${name}`}
                         value={name}
-                        onCommit={(name) =>
+                        onCommit={(to) =>
                           onEdit(
                             reply(
                               api.PATCH(
                                 "/api/projects/{project_id}/label-sets/{label_set_id}/types/{type_id}",
-                                { params, body: { name } },
+                                { params, body: { name: to, was: name } },
                               ),
                             ),
                           )

@@ -73,6 +73,7 @@ export const useLabels = () => use(Context) as Labels;
 export function LabelsProvider({ children }: { children: ReactNode }) {
   const sets = useLabelSets().data;
   const wanted = Number(useView().get("set"));
-  const set = sets?.find(({ id }) => id === wanted) ?? sets?.find(({ sample }) => !sample);
+  // A set that has gone is not replaced by another, which the next key press would then edit.
+  const set = sets?.find(({ id, sample }) => (wanted ? id === wanted : !sample));
   return <Context value={useLabelsOf(set)}>{children}</Context>;
 }

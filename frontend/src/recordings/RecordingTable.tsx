@@ -2,6 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { Plus, Sheet, Trash2 } from "lucide-react";
 import { useMemo, useState } from "react";
 import { Link } from "react-router";
+import { Editable } from "../accounts/Editable";
 import { api, projectUrl, reply, type Schemas, upload } from "../api/client";
 import { useProjectId } from "../api/queries";
 import { announce, commit, save, usePending } from "../history/outbox";
@@ -41,91 +42,93 @@ export function RecordingTable() {
     (Object.hasOwn(fields, field) ? fields[field] : "");
   return (
     <section className="card stack">
-      <div className="row">
-        <h2>{count(all.length, "recording")}</h2>
-        <p className="grow muted small">
-          {duration(all.reduce((sum, each) => sum + each.duration_s, 0))} in all
-        </p>
-        <button type="button" onClick={() => setNaming(true)}>
-          <Plus />
-          Add a column
-        </button>
-        <FileButton
-          label="Import metadata"
-          icon={Sheet}
-          onFiles={([file]) =>
-            edit.mutate(
-              upload(projectUrl(project_id, "recordings/metadata", { name: file.name }), file),
-            )
-          }
-        />
-      </div>
-      <Failure error={edit.error} />
-      <div className="scroll">
-        <table className="recordings">
-          <thead>
-            <tr>
-              <th>Name</th>
-              <th className="number">Length</th>
-              <th className="number">Sample rate</th>
-              <th className="number">Units</th>
-              {columns.map((field) => (
-                <th key={field}>{field}</th>
-              ))}
-              <td />
-            </tr>
-          </thead>
-          <tbody>
-            {all.slice(page * PAGE, (page + 1) * PAGE).map((recording) => (
-              <tr key={recording.id}>
-                <th scope="row">
-                  <Link to={view.link(`recordings/${recording.id}`)}>{recording.name}</Link>
-                </th>
-                <td className="number">{duration(recording.duration_s)}</td>
-                <td className="number">
-                  {recording.channels > 1 && `${recording.channels} × `}
-                  {hertz(recording.rate_hz)}
-                </td>
-                <td className="number">{whole(counts.get(recording.id) ?? 0)}</td>
+      <Editable>
+        <div className="row">
+          <h2>{count(all.length, "recording")}</h2>
+          <p className="grow muted small">
+            {duration(all.reduce((sum, each) => sum + each.duration_s, 0))} in all
+          </p>
+          <button type="button" onClick={() => setNaming(true)}>
+            <Plus />
+            Add a column
+          </button>
+          <FileButton
+            label="Import metadata"
+            icon={Sheet}
+            onFiles={([file]) =>
+              edit.mutate(
+                upload(projectUrl(project_id, "recordings/metadata", { name: file.name }), file),
+              )
+            }
+          />
+        </div>
+        <Failure error={edit.error} />
+        <div className="scroll">
+          <table className="recordings">
+            <thead>
+              <tr>
+                <th>Name</th>
+                <th className="number">Length</th>
+                <th className="number">Sample rate</th>
+                <th className="number">Units</th>
                 {columns.map((field) => (
-                  <td key={field}>
-                    <InlineInput
-                      className="quiet"
-                      aria-label={`${field} of ${recording.name}`}
-                      placeholder="–"
-                      value={valueIn(recording, field)}
-                      onCommit={(value) =>
-                        save(project_id, {
-                          kind: "field",
-                          recordingId: recording.id,
-                          field,
-                          value,
-                          was: valueIn(recording, field),
-                        })
+                  <th key={field}>{field}</th>
+                ))}
+                <td />
+              </tr>
+            </thead>
+            <tbody>
+              {all.slice(page * PAGE, (page + 1) * PAGE).map((recording) => (
+                <tr key={recording.id}>
+                  <th scope="row">
+                    <Link to={view.link(`recordings/${recording.id}`)}>{recording.name}</Link>
+                  </th>
+                  <td className="number">{duration(recording.duration_s)}</td>
+                  <td className="number">
+                    {recording.channels > 1 && `${recording.channels} × `}
+                    {hertz(recording.rate_hz)}
+                  </td>
+                  <td className="number">{whole(counts.get(recording.id) ?? 0)}</td>
+                  {columns.map((field) => (
+                    <td key={field}>
+                      <InlineInput
+                        className="quiet"
+                        aria-label={`${field} of ${recording.name}`}
+                        placeholder="–"
+                        value={valueIn(recording, field)}
+                        onCommit={(value) =>
+                          save(project_id, {
+                            kind: "field",
+                            recordingId: recording.id,
+                            field,
+                            value,
+                            was: valueIn(recording, field),
+                          })
+                        }
+                      />
+                    </td>
+                  ))}
+                  <td className="number">
+                    <IconButton
+                      icon={Trash2}
+                      label={`Remove ${recording.name}`}
+                      onClick={() =>
+                        edit.mutate(
+                          reply(
+                            api.DELETE("/api/projects/{project_id}/recordings/{recording_id}", {
+                              params: { path: { project_id, recording_id: recording.id } },
+                            }),
+                          ),
+                        )
                       }
                     />
                   </td>
-                ))}
-                <td className="number">
-                  <IconButton
-                    icon={Trash2}
-                    label={`Remove ${recording.name}`}
-                    onClick={() =>
-                      edit.mutate(
-                        reply(
-                          api.DELETE("/api/projects/{project_id}/recordings/{recording_id}", {
-                            params: { path: { project_id, recording_id: recording.id } },
-                          }),
-                        ),
-                      )
-                    }
-                  />
-                </td>
-              </tr>
-            ))}
-          </tbody>
-        </table>
-      </div>
+                </tr>
+              ))}
+            </tbody>
+          </table>
+        </div>
+      </Editable>
       <Pager
         page={page}
         size={PAGE}

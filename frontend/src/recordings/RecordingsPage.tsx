@@ -1,4 +1,4 @@
-import { Editable, useCanEdit } from "../accounts/Editable";
+import { useCanEdit } from "../accounts/Editable";
 import "./recordings.css";
 import { ScanSearch } from "lucide-react";
 import { useState } from "react";
@@ -41,11 +41,7 @@ export function RecordingsPage() {
           <FindTypes />
         </section>
       )}
-      {recordings.all.length > 0 && (
-        <Editable>
-          <RecordingTable />
-        </Editable>
-      )}
+      {recordings.all.length > 0 && <RecordingTable />}
     </Page>
   );
 }

@@ -1,9 +1,9 @@
 import "./shell.css";
 import { useQuery } from "@tanstack/react-query";
-import { createContext, use, useEffect, useRef } from "react";
+import { createContext, use, useEffect } from "react";
 import { Navigate, Outlet } from "react-router";
 import { type ApiError, api, reply, type Schemas } from "../api/client";
-import { refresh, useProjectId } from "../api/queries";
+import { noteRevision, useProjectId } from "../api/queries";
 import { SaveTrouble } from "../history/SaveStatus";
 import { LabelsProvider } from "../labels/labels";
 import { stop } from "../sound/player";
@@ -28,10 +28,8 @@ export function ProjectShell() {
     refetchOnMount: "always",
   });
   const revision = query.data?.revision;
-  const seen = useRef(revision);
   useEffect(() => {
-    if (seen.current !== undefined && seen.current !== revision) refresh(project_id);
-    seen.current = revision;
+    if (revision !== undefined) noteRevision(project_id, revision);
   }, [project_id, revision]);
   useEffect(() => {
     useSelection.getState().enter(project_id);

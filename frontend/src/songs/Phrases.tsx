@@ -74,7 +74,8 @@ export function Phrases({ song, edits }: { song: Song; edits: SongEdits }) {
           <Notice>
             <div className="row">
               <span className="grow">
-                These have been named or corrected, so they stay put when labels change.
+                These have been named or corrected, so they stay put when labels change. New
+                recordings are still searched.
               </span>
               <Editable>
                 <button type="button" onClick={edits.forget}>

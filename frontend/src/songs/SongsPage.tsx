@@ -26,7 +26,7 @@ const TABS = [
 export function SongsPage() {
   const view = useView();
   const sets = useLabelSets();
-  const { set } = useLabels();
+  const { set, ready, of } = useLabels();
   const query = useSong();
   const { song } = query;
   const edits = useSongEdits();
@@ -35,7 +35,7 @@ export function SongsPage() {
     bout_gap_s: view.get("bout_gap_s"),
     fewest_repeats: view.get("fewest_repeats"),
   };
-  if ((sets.data && !set) || song?.bouts.length === 0) {
+  if ((sets.data && !set) || (ready && !of.size) || song?.bouts.length === 0) {
     return (
       <Page title="Songs" tools={<LabelSetPicker />}>
         <Empty icon={Music} title="Songs are read from labels">

@@ -32,10 +32,11 @@ export function useSongParams() {
 export function useSong() {
   const params = useSongParams();
   const units = useUnits();
+  const labelled = useLabels().of.size > 0;
   const query = useProjectQuery(
     ["labels", "song", params],
     () => reply(api.GET("/api/projects/{project_id}/label-sets/{label_set_id}/song", { params })),
-    { enabled: !!params.path.label_set_id, placeholderData: keepPreviousData },
+    { enabled: labelled, placeholderData: keepPreviousData },
   );
   const { data } = query;
   const song = useMemo(() => {

@@ -25,9 +25,15 @@ export function stop() {
   usePlayer.setState({ playing: null });
 }
 
-function sound(url: string, signal: AbortSignal): Promise<void> {
+async function sound(url: string, signal: AbortSignal): Promise<void> {
+  // Fetched whole, because Safari plays from a server only by byte ranges.
+  const response = await fetch(url, { signal });
+  if (!response.ok) throw new Error(response.statusText);
+  const wav = await response.blob();
+  signal.throwIfAborted();
+  URL.revokeObjectURL(audio.src);
+  audio.src = URL.createObjectURL(wav);
   return new Promise((resolve, reject) => {
-    audio.src = url;
     audio.onended = () => resolve();
     audio.onerror = reject;
     signal.onabort = () => resolve();
@@ -48,6 +54,7 @@ export async function play(projectId: number, stretches: Stretch[]) {
         const { speed } = usePreferences.getState();
         const offset_s = Math.min(onset_s + CLIP_S * Math.min(speed, 4), stretch.offset_s);
         clip = { onset_s, speed };
+        audio.currentTime = 0;
         usePlayer.setState({ playing: stretch });
         const query = { channel, onset_s, offset_s, speed };
         await sound(projectUrl(projectId, `recordings/${recording_id}/sound`, query), signal);

@@ -18,6 +18,7 @@ export const CLUSTER_EXAMPLES = 3;
 interface Props {
   clustering: Clustering;
   cluster: Cluster;
+  pictureWidth: number;
   chosen: boolean;
   ticked: boolean;
   onChoose: () => void;
@@ -28,6 +29,7 @@ interface Props {
 export function ClusterCard({
   clustering,
   cluster,
+  pictureWidth,
   chosen,
   ticked,
   onChoose,
@@ -51,7 +53,7 @@ export function ClusterCard({
   }
   const makeUp = [...tally]
     .sort((a, b) => b[1] - a[1])
-    .map(([label, n]) => `${label} ×${n}`)
+    .map(([label, n]) => `“${label}” ×${n}`)
     .join(", ");
   const what = `cluster ${cluster.number}`;
   return (
@@ -102,8 +104,8 @@ export function ClusterCard({
             key={unit.id}
             unit={unit}
             scale_s={clustering.scale_s}
-            width={80}
-            height={76}
+            width={pictureWidth}
+            height={Math.round(0.92 * pictureWidth)}
           />
         ))}
       </div>

@@ -125,7 +125,9 @@ function Agreement({ clustering }: { clustering: Clustering }) {
       {data?.scores && <Scores scores={data.scores} />}
       <p className="small muted">
         {data && `On ${count(data.units, "labelled unit")}; 1 is a perfect match. `}
-        <Link to={view.link("compare")}>See where they differ</Link>
+        <Link className="nowrap" to={view.link("compare")}>
+          See where they differ
+        </Link>
       </p>
     </section>
   );

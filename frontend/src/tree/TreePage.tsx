@@ -13,7 +13,7 @@ import { useKeptInUrl, useView } from "../shell/view";
 import { playKeys } from "../sound/player";
 import { IconButton } from "../ui/controls";
 import { clamp, count, duration } from "../ui/format";
-import { useKeys } from "../ui/hooks";
+import { useKeys, useSize } from "../ui/hooks";
 import { GroupingPicker, grouped, Legend, useGrouping } from "../units/grouping";
 import { useSelection } from "../units/selection";
 import { BRANCH_EXAMPLES } from "./BranchCard";
@@ -63,6 +63,9 @@ function TreeView({ clustering }: { clustering: Clustering }) {
   const [chosenKey, setChosenKey] = useState<string>();
   const [tickedKeys, setTickedKeys] = useState<string[]>([]);
   const [saving, setSaving] = useState(false);
+
+  const [measure, { width }] = useSize();
+  const columns = Math.max(Math.floor(width / (width > 1100 ? 320 : 262)), 1);
 
   const at = clusters.findIndex(({ key }) => key === chosenKey);
   const ticked = clusters.flatMap(({ key }, index) => (tickedKeys.includes(key) ? index : []));
@@ -183,25 +186,32 @@ function TreeView({ clustering }: { clustering: Clustering }) {
           </button>
         </Editable>
       </div>
-      <ul className="plain-list scroll cluster-cards" aria-label="Clusters">
-        {clusters.map((cluster, index) => (
-          <ClusterCard
-            key={cluster.key}
-            clustering={clustering}
-            cluster={cluster}
-            chosen={index === at}
-            ticked={ticked.includes(index)}
-            onChoose={() => setChosenKey(cluster.key)}
-            onTick={() =>
-              setTickedKeys((keys) =>
-                keys.includes(cluster.key)
-                  ? keys.filter((key) => key !== cluster.key)
-                  : [...keys, cluster.key],
-              )
-            }
-            onSplit={() => setCut(split(tree, cut, index))}
-          />
-        ))}
+      <ul
+        ref={measure}
+        className="plain-list scroll cluster-cards"
+        style={{ gridTemplateColumns: `repeat(${columns}, minmax(0, 1fr))` }}
+        aria-label="Clusters"
+      >
+        {width > 0 &&
+          clusters.map((cluster, index) => (
+            <ClusterCard
+              key={cluster.key}
+              clustering={clustering}
+              cluster={cluster}
+              pictureWidth={Math.floor(((width + 8) / columns - 32) / CLUSTER_EXAMPLES)}
+              chosen={index === at}
+              ticked={ticked.includes(index)}
+              onChoose={() => setChosenKey(cluster.key)}
+              onTick={() =>
+                setTickedKeys((keys) =>
+                  keys.includes(cluster.key)
+                    ? keys.filter((key) => key !== cluster.key)
+                    : [...keys, cluster.key],
+                )
+              }
+              onSplit={() => setCut(split(tree, cut, index))}
+            />
+          ))}
       </ul>
       {saving && (
         <NewLabelSetDialog

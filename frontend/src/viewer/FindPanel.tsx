@@ -85,7 +85,8 @@ export function FindPanel({ finder }: { finder: ReturnType<typeof useFinder> }) 
           </button>
         </div>
         <p className="muted small">
-          Units that were imported, edited or labelled are never replaced.
+          Units that were imported, edited or labelled are never replaced, and those that you
+          deleted stay deleted.
         </p>
       </div>
       {run && <RunOutcome run={run} />}

@@ -145,6 +145,15 @@ export function Spectrogram(props: Props) {
             height={frame.height}
             fill={blankOf(display)}
           />
+          <text
+            data-control
+            x={frame.left + frame.width / 2}
+            y={frame.top + frame.height / 2}
+            textAnchor="middle"
+            style={{ fill: "#7f8c99" }}
+          >
+            {viewport.span_s > 600 ? "Drawing… hours of sound take a while the first time" : ""}
+          </text>
           <g clipPath={`url(#${clipId})`}>
             {tiles(viewport, frame.width).map((tile) => (
               <image

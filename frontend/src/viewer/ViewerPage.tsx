@@ -27,7 +27,7 @@ import { useKeptInUrl, useView } from "../shell/view";
 import { type Display, useDisplay } from "../sound/display";
 import { playhead, playKeys, usePlayer } from "../sound/player";
 import { IconButton, Picker } from "../ui/controls";
-import { clamp, clock, count } from "../ui/format";
+import { clamp, clock, count, duration } from "../ui/format";
 import { useKeys } from "../ui/hooks";
 import { Empty, Waiting } from "../ui/states";
 import { GroupingPicker, useGrouping } from "../units/grouping";
@@ -213,7 +213,7 @@ function Viewer({ recording, display }: { recording: Recording; display: Display
         </Editable>
       </div>
       <Figure
-        title={`${count(units.length, "unit")} in ${clock(duration_s)}`}
+        title={`${count(units.length, "unit")} in ${duration(duration_s)}`}
         className="card viewer"
         tools={<GroupingPicker label="Boxes show" grouping={grouping} />}
       >
