@@ -10,7 +10,7 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 from songtree.analysis import distances, tree
 from songtree.analysis.arrays import groups_of
 from songtree.analysis.clustering.agglomerative import agglomerate, complete_tree, crown_of
-from songtree.analysis.silhouette import finest_good_cut, silhouettes
+from songtree.analysis.separation import silhouettes
 
 SEEDS = st.integers(0, 10**6)
 
@@ -91,8 +91,3 @@ def test_silhouettes_agree_with_scikit_learn():
     cuts = [tree.cut_labels(linkage, k) for k in ks]
     expected = [silhouette_score(matrix, labels, metric="precomputed") for labels in cuts]
     np.testing.assert_allclose(silhouettes(matrix, linkage, ks), expected, atol=1e-5)
-
-
-def test_the_chosen_cut_is_the_finest_near_the_best():
-    assert finest_good_cut([2, 3, 4, 5], np.array([0.8, 0.5, 0.79, 0.7])) == 4
-    assert finest_good_cut([2, 3], np.zeros(2)) == 2

@@ -114,7 +114,7 @@ def test_unusable_units_are_left_out_with_a_reason_and_short_ones_kept(calls, tm
         cluster(spans[:6], ClusterSettings(preset=preset, k=3))
 
 
-@pytest.mark.parametrize("k_rule", ["silhouette", "bic", "dissimilarity"])
+@pytest.mark.parametrize("k_rule", ["separation", "bic", "dissimilarity"])
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("units", [[0, 1], [0, 0, 0], [0, 0, 1, 2, 2]])
 def test_a_few_units_and_duplicates_make_a_tree(calls, units, method, k_rule):

@@ -40,6 +40,25 @@ def into_distances(scores: Singles) -> Singles:
     return scores
 
 
+def nearest_losses(scores: Singles) -> Doubles:
+    """For each unit, the least log-likelihood that it and another lose by swapping models."""
+    own, losses = scores.diagonal().copy(), np.empty(len(scores))
+    for strip in _strips(len(scores)):
+        lost = own[strip, None] + own - scores[strip] - scores[:, strip].T
+        np.fill_diagonal(lost[:, strip], np.inf)
+        losses[strip] = lost.min(axis=1) / 2
+    return losses
+
+
+def shrunk(matrix: Singles, units: Indices) -> Singles:
+    """The rows and columns of some units, in rising order, written over the matrix itself."""
+    result = matrix.reshape(-1)[: len(units) ** 2].reshape(len(units), len(units))
+    if len(units) < len(matrix):
+        for strip in _strips(len(units)):
+            result[strip] = matrix[units[strip]][:, units]
+    return result
+
+
 def condensed(distances: Singles, units: Indices | None = None) -> Doubles:
     """The upper triangle in SciPy's order, of all the units or of some."""
     count = len(distances if units is None else units)

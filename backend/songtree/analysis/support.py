@@ -5,36 +5,32 @@ from collections.abc import Callable
 import numpy as np
 
 from songtree.analysis import tree
-from songtree.analysis.arrays import Doubles, Indices, labels_of
+from songtree.analysis.arrays import Doubles, Indices
 from songtree.analysis.threads import thread_map
 
 _DRAWS = 20
 _SHARE = 0.8
 _MOST_UNITS = 600
 _DEEPEST_CUT = 100
-_LEAST_LEAVES = 3
+_LEAST_LEAVES = 2
 
 
 def branch_support(linkage: Doubles, regrow: Callable[[Indices], Doubles], seed: int) -> Doubles:
     """For each node, its mean Jaccard overlap with the most like branch of a regrown tree.
 
     `regrow` builds the tree of some of the leaves. Nodes below the first hundred cuts, and those
-    of which a draw seldom holds three leaves, get NaN.
+    of which a draw seldom holds two leaves, get NaN.
     """
     count = len(linkage) + 1
     depth = min(count, _DEEPEST_CUT)
-    nodes = tree.cut(linkage, depth)
-    twig_of = labels_of(tree.cut_groups(linkage, depth))
-    holds = dict(zip(nodes, np.eye(depth, dtype=np.float32), strict=True))
-    for row in range(count - depth, count - 1):
-        holds[count + row] = holds[int(linkage[row, 0])] + holds[int(linkage[row, 1])]
+    twig_of, holds = tree.cut_labels(linkage, depth), tree.twigs_held(linkage, depth)
     twigs = np.column_stack(list(holds.values()))
     size = min(max(round(_SHARE * count), 2), _MOST_UNITS)
 
     def overlaps(rng: np.random.Generator) -> Doubles:
         units = np.sort(rng.choice(count, size, replace=False))
         regrown = regrow(units)
-        shared = np.vstack([twigs[twig_of[units]], np.zeros((size - 1, len(holds)), np.float32)])
+        shared = np.vstack([twigs[twig_of[units]], np.zeros((size - 1, len(holds)))])
         for node, (left, right) in enumerate(regrown[:, :2].astype(np.int64).tolist(), start=size):
             shared[node] = shared[left] + shared[right]
         best = (shared[size:] / (regrown[:, 3:] + shared[-1] - shared[size:])).max(axis=0)

@@ -47,6 +47,34 @@ def cut_labels(linkage: Doubles, k: int) -> Indices:
     return labels_of(cut_groups(linkage, k))
 
 
+def twigs_held(linkage: Doubles, k: int) -> dict[int, Doubles]:
+    """For each node from the cut at k up to the root, 1 for each cluster of that cut under it."""
+    count = len(linkage) + 1
+    holds = dict(zip(cut(linkage, k), np.eye(k), strict=True))
+    for row in range(count - k, count - 1):
+        holds[count + row] = holds[int(linkage[row, 0])] + holds[int(linkage[row, 1])]
+    return holds
+
+
+def from_joins(count: int, joins: Doubles) -> tuple[Doubles, Indices]:
+    """The linkage rows for rows (a leaf, another leaf, height), and the top node over each leaf."""
+    above, sizes = list(range(count + len(joins))), [1] * count
+
+    def top(node: int) -> int:
+        while above[node] != node:
+            above[node] = above[above[node]]
+            node = above[node]
+        return node
+
+    rows = []
+    for first, second, height in joins.tolist():
+        left, right = sorted((top(int(first)), top(int(second))))
+        above[left] = above[right] = len(sizes)
+        sizes.append(sizes[left] + sizes[right])
+        rows.append((left, right, height, sizes[-1]))
+    return np.array(rows, np.float64).reshape(-1, 4), np.array([top(leaf) for leaf in range(count)])
+
+
 def graft(crown: Doubles, groups: Sequence[Indices], branches: Sequence[Doubles]) -> Doubles:
     """One tree whose top is `crown`, with the tree `branches[i]` of `groups[i]` as its leaf i.
 

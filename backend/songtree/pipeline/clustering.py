@@ -2,13 +2,22 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
-from songtree.analysis.distances import exemplars, nearest_neighbours, plane_map
+from songtree.analysis.distances import (
+    exemplars,
+    into_distances,
+    nearest_losses,
+    nearest_neighbours,
+    plane_map,
+    shrunk,
+)
 from songtree.audio.source import Span
 from songtree.errors import InputError
 from songtree.pipeline.band import measure_band
 from songtree.pipeline.features import features_of, fit_transform, read_levels
+from songtree.pipeline.junk import find_junk
 from songtree.pipeline.limits import check_memory
 from songtree.pipeline.recipes import draft_recipe
 from songtree.pipeline.result import Clustering
@@ -29,6 +38,8 @@ def cluster(
 ) -> Clustering:
     check(spans, settings)
     progress("Reading the units", 0)
+    from songtree.analysis.clustering.corpus import pair_scores
+    from songtree.pipeline.engine import corpus_of
     from songtree.pipeline.growing import grow
 
     # Our own threads fill the cores, and BLAS's would let the last digits depend on their number.
@@ -41,18 +52,29 @@ def cluster(
             _check_count(len(levels.kept), settings.k, note)
         transform = fit_transform(levels.sequences, recipe)
         features = features_of(levels.sequences, recipe, transform)
-        grown = grow(features, recipe, settings.k, portion(progress, 0.2, 0.95))
+        corpus = corpus_of(features, recipe)
+        scores = pair_scores(corpus, recipe.seed, portion(progress, 0.2, 0.7))
+        junk = {}
+        if recipe.set_aside:
+            losses = nearest_losses(scores) / corpus.gist(features).lengths
+            junk = find_junk(levels.contrast_db, losses, len(corpus) - (settings.k or 2))
+        leaves = np.setdiff1d(np.arange(len(corpus)), list(junk))
+        corpus, distances = corpus.take(leaves), into_distances(shrunk(scores, leaves))
+        grown = grow(corpus, distances, recipe, settings.k, portion(progress, 0.7, 0.95))
         progress("Finding typical units", 0.95)
+        left_out = levels.left_out | {int(levels.kept[unit]): why for unit, why in junk.items()}
         clustering = Clustering(
             **vars(grown),
             recipe=recipe,
-            kept=levels.kept,
-            left_out=levels.left_out,
-            noise_db=levels.noise_db,
-            exemplars=exemplars(grown.distances, grown.linkage),
-            neighbours=nearest_neighbours(grown.distances, _NEIGHBOURS),
-            map=plane_map(grown.distances),
-            features=features,
+            kept=levels.kept[leaves],
+            left_out=dict(sorted(left_out.items())),
+            noise_db=levels.noise_db[leaves],
+            first_frames=levels.first_frames[leaves],
+            distances=distances,
+            exemplars=exemplars(distances, grown.linkage),
+            neighbours=nearest_neighbours(distances, _NEIGHBOURS),
+            map=plane_map(distances),
+            features=corpus.sequences,
             transform=transform,
         )
     progress("Finding typical units", 1)

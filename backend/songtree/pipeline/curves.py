@@ -57,12 +57,12 @@ def over_k(title: str, y_title: str, series: list[Series], marks: list[Mark]) ->
     )
 
 
-def silhouette_chart(ks: Sequence[int], means: Doubles, chosen: int) -> Chart:
+def separation_chart(ks: Sequence[int], scores: Doubles) -> Chart:
     return over_k(
         "How far the types stand apart",
-        "Silhouette",
-        [line("Silhouette", ks, means)],
-        [Mark(name="Chosen", x=chosen)],
+        "Separation",
+        [line("Separation", ks, scores)],
+        [Mark(name="Best", x=peak(ks, scores))],
     )
 
 

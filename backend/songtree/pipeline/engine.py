@@ -1,8 +1,11 @@
 """A recipe, in the terms of the analysis package."""
 
+import numpy as np
+
 from songtree.analysis.arrays import Sequences
-from songtree.analysis.clustering.corpus import Corpus
+from songtree.analysis.clustering.corpus import Corpus, whole
 from songtree.analysis.clustering.methods import Clusterer
+from songtree.analysis.features import shape
 from songtree.analysis.hmm.training import Training
 from songtree.pipeline.settings import Method, Recipe
 
@@ -13,19 +16,22 @@ _VARIANCE_FLOOR = 0.05
 
 
 def corpus_of(features: Sequences, recipe: Recipe) -> Corpus:
-    variance = features.variance.reshape(1 + recipe.deltas, -1)
+    is_shape = recipe.features == "shape"
+    spectral = features.dimensions - shape.EXTRAS * is_shape
+    variance = features.variance[:spectral].reshape(1 + recipe.deltas, -1)
     if recipe.prior_frames:
         # A feature that hardly varies would otherwise count as much as one that tells types apart.
         variance = variance + _SHARED_VARIANCE * variance.mean(axis=1, keepdims=True)
+    extras = shape.extras_variance(features.variance[spectral:]) if is_shape else []
     training = Training(
-        variance.ravel(),
+        np.append(variance, extras),
         recipe.states,
         recipe.topology,
         prior_frames=recipe.prior_frames,
         prior_moves=max(_MOVES_PER_PRIOR_FRAME * recipe.prior_frames, Training.prior_moves),
         variance_floor=_VARIANCE_FLOOR,
     )
-    return Corpus(features, training)
+    return Corpus(features, training, gist=shape.gist if is_shape else whole)
 
 
 def clusterer_of(recipe: Recipe, method: Method | None = None) -> Clusterer:

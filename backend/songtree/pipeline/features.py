@@ -7,13 +7,13 @@ from functools import partial
 import numpy as np
 
 from songtree.analysis.arrays import Doubles, Indices, Sequences, Singles
-from songtree.analysis.features import dynamics, projections, scales
+from songtree.analysis.features import dynamics, projections, scales, shape
 from songtree.analysis.features.projections import Projection
-from songtree.analysis.features.spectra import Spectrometer, above_noise, decibels
+from songtree.analysis.features.spectra import Spectrometer, above_noise, contrast_db, decibels
 from songtree.audio.source import Span
 from songtree.errors import InputError
 from songtree.pipeline.settings import Recipe
-from songtree.pipeline.spectra import Spectrum, read_spectra
+from songtree.pipeline.spectra import read_spectra
 from songtree.progress import Progress, silent
 
 MAX_UNIT_FRAMES = 20_000
@@ -27,6 +27,9 @@ class Levels:
     kept: Indices
     left_out: dict[int, str]
     noise_db: Doubles
+    contrast_db: Doubles
+    first_frames: Indices
+    """How many frames of near silence were passed over at each unit's start."""
 
 
 def frame_count(span: Span, recipe: Recipe) -> int:
@@ -36,7 +39,11 @@ def frame_count(span: Span, recipe: Recipe) -> int:
 def spectrometer(recipe: Recipe, rate_hz: int) -> Spectrometer:
     band = recipe.low_hz, recipe.high_hz
     hearing = recipe.hearing_low_hz, recipe.hearing_high_hz
-    if recipe.features == "mel":
+    if recipe.features == "shape":
+        # A knee that follows the band treats infrasound and ultrasound as it does song.
+        points_hz = scales.mel_points_hz(*band, recipe.bands + 2, knee_hz=recipe.high_hz / 16)
+        filters = partial(scales.triangular_filters, points_hz)
+    elif recipe.features == "mel":
         filters = partial(scales.triangular_filters, scales.mel_points_hz(*band, recipe.bands + 2))
     elif recipe.features == "mfcc":
         points_hz = scales.speech_mel_points_hz(*band, recipe.bands + 2)
@@ -67,32 +74,48 @@ def read_levels(spans: Sequence[Span], recipe: Recipe, progress: Progress = sile
         with_noise=recipe.remove_noise,
         report=partial(progress, "Reading the units"),
     )
-    levels = {}
+    usable = {}
     for index, spectrum in zip(wanted, spectra, strict=True):
         if isinstance(spectrum, str):
             left_out[index] = spectrum
         else:
-            levels[index] = _scaled(spectrum, recipe)
-    if not levels:
+            usable[index] = spectrum
+    if not usable:
         raise InputError(f"None of the units can be used. The first: {left_out[0]}")
+    found = list(usable.values())
+    parts = [
+        shape.sounding(one.power, one.floor) if recipe.features == "shape" else slice(0, None)
+        for one in found
+    ]
     return Levels(
-        Sequences.of(list(levels.values())),
-        np.array(list(levels)),
+        Sequences.of(
+            [
+                _scaled(one.power[part], one.floor, recipe)
+                for one, part in zip(found, parts, strict=True)
+            ]
+        ),
+        np.array(list(usable)),
         dict(sorted(left_out.items())),
-        np.array([spectrum.noise_db for spectrum in spectra if isinstance(spectrum, Spectrum)]),
+        np.array([one.noise_db for one in found]),
+        np.array([contrast_db(one.power, one.floor) for one in found]),
+        np.array([part.start for part in parts]),
     )
 
 
-def _scaled(spectrum: Spectrum, recipe: Recipe) -> Singles:
+def _scaled(power: Singles, floor: Singles, recipe: Recipe) -> Singles:
+    if recipe.features == "shape":
+        return shape.describe(power, floor)
     if recipe.remove_noise:
-        return above_noise(spectrum.power, spectrum.floor)
+        return above_noise(power, floor)
     if recipe.features in ("spectrogram", "ica", "pca"):
-        return np.sqrt(spectrum.power)
-    return decibels(spectrum.power)
+        return np.sqrt(power)
+    return decibels(power)
 
 
 def fit_transform(levels: Sequences, recipe: Recipe) -> Projection:
     match recipe.features:
+        case "shape":
+            return shape.selection(recipe.dimensions)
         case "spectrogram":
             return projections.unchanged(recipe.bands)
         case "cepstra":
@@ -107,7 +130,10 @@ def fit_transform(levels: Sequences, recipe: Recipe) -> Projection:
 
 def features_of(levels: Sequences, recipe: Recipe, transform: Projection) -> Sequences:
     """With a finished clustering's `transform`, this puts new units in the same space."""
-    features = Sequences(transform(levels.frames), levels.lengths)
+    frames = transform(levels.frames)
+    spectral = recipe.dimensions if recipe.features == "shape" else frames.shape[1]
+    features = Sequences(frames[:, :spectral], levels.lengths)
     if recipe.normalisation != "none":
         features = dynamics.normalised(features, variance=recipe.normalisation != "mean")
-    return dynamics.with_deltas(features, recipe.deltas)
+    features = dynamics.with_deltas(features, recipe.deltas)
+    return Sequences(np.hstack([features.frames, frames[:, spectral:]]), levels.lengths)

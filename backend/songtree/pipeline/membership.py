@@ -60,4 +60,5 @@ def unit_path(clustering: Clustering, members: Membership, leaf: int) -> StatePa
     model = int(np.searchsorted(members.clusters, members.labels[leaf]))
     states = state_path(members.models, model, clustering.features[leaf])
     recipe = clustering.recipe
-    return StatePath(recipe.window_s / 2 + recipe.hop_s * np.arange(len(states)), states)
+    frames = clustering.first_frames[leaf] + np.arange(len(states))
+    return StatePath(recipe.window_s / 2 + recipe.hop_s * frames, states)

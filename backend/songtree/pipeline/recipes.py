@@ -13,22 +13,23 @@ _OURS = Recipe(
     preset="auto",
     method="agglomerative",
     seed=0,
-    k_rule="silhouette",
-    features="mel",
+    k_rule="separation",
+    features="shape",
     dimensions=12,
     deltas=1,
     normalisation="none",
     remove_noise=True,
+    set_aside=True,
     low_hz=0,
     high_hz=1_000_000,
     window_s=0.032,
     hop_s=0.016,
     hearing_low_hz=20,
     hearing_high_hz=20_000,
-    states=5,
+    states=6,
     topology="ergodic",
     prior_frames=5,
-    linkage="ward",
+    linkage="neighbours",
     reestimate_at=0,
     restarts=4,
     founders="spread",
@@ -38,6 +39,7 @@ _OURS = Recipe(
 _BUTLER = _OURS.but(
     k_rule="bic",
     remove_noise=False,
+    set_aside=False,
     high_hz=4000,
     window_s=0.0256,
     hop_s=0.0256,
@@ -57,7 +59,7 @@ PRESETS: dict[Preset, Recipe] = {
     "beluga": _OURS.but(low_hz=300, high_hz=20_000, window_s=0.02, hop_s=0.01, **_BELUGA_HEARING),
     "orca": _OURS.but(low_hz=300, high_hz=10_000, window_s=0.04, hop_s=0.02),
     "songbird": _OURS.but(low_hz=500, high_hz=10_000, window_s=0.008, hop_s=0.003),
-    "speech": _OURS.but(low_hz=80, high_hz=4000, window_s=0.025, hop_s=0.01),
+    "speech": _OURS.but(low_hz=80, high_hz=4000, window_s=0.016, hop_s=0.008),
     "butler-whale": _BUTLER.but(features="ica", dimensions=12, deltas=0),
     "butler-speech": _BUTLER.but(features="cepstra", dimensions=10, deltas=1),
     "adi-beluga": _BUTLER.but(
@@ -93,6 +95,9 @@ def draft_recipe(spans: Sequence[Span], settings: ClusterSettings) -> Recipe:
     if settings.window_s is not None:
         chosen.setdefault("hop_s", max(settings.window_s * preset.hop_s / preset.window_s, 1e-5))
     chosen.setdefault("high_hz", max(min(preset.high_hz, nyquist_hz), 1))
+    if settings.k is not None:
+        # The papers' rules take far longer than the clustering, too long for a second opinion.
+        chosen["k_rule"] = "separation"
     recipe = preset.but(**chosen)
 
     if recipe.high_hz > nyquist_hz or recipe.low_hz >= nyquist_hz:

@@ -13,7 +13,16 @@ from songtree.analysis.features.projections import Projection
 from songtree.pipeline.findings import Advice, Chart
 from songtree.pipeline.settings import Recipe
 
-_SMALL_ARRAYS = "kept", "linkage", "exemplars", "neighbours", "map", "support", "noise_db"
+_SMALL_ARRAYS = (
+    "kept",
+    "linkage",
+    "exemplars",
+    "neighbours",
+    "map",
+    "support",
+    "noise_db",
+    "first_frames",
+)
 
 
 class _Record(BaseModel):
@@ -51,6 +60,8 @@ class Clustering:
     """Two coordinates for each leaf."""
     distances: Singles
     features: Sequences
+    first_frames: Indices
+    """How many frames of near silence at each leaf's start are not among its features."""
     transform: Projection
     advice: Advice
     """The recommended number of types, which is `k` unless the user gave another."""

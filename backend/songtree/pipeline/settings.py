@@ -4,17 +4,18 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from songtree.analysis.features import shape
 from songtree.presets import Preset
 
 Method = Literal["agglomerative", "divisive", "k-models"]
-FeatureKind = Literal["mel", "spectrogram", "cepstra", "mfcc", "greenwood", "ica", "pca"]
+FeatureKind = Literal["shape", "mel", "spectrogram", "cepstra", "mfcc", "greenwood", "ica", "pca"]
 Normalisation = Literal["none", "mean", "mean-and-variance"]
 Topology = Literal["ergodic", "left-to-right"]
-Linkage = Literal["average", "complete", "single", "ward"]
+Linkage = Literal["average", "complete", "single", "ward", "neighbours"]
 Reassignment = Literal["forward", "viterbi"]
 Founders = Literal["spread", "random"]
 SplitRule = Literal["gain", "per-frame", "per-unit"]
-KRule = Literal["silhouette", "bic", "dissimilarity"]
+KRule = Literal["separation", "bic", "dissimilarity"]
 
 MAX_K = 1000
 MAX_STATES = 30
@@ -40,19 +41,21 @@ _METHOD = Field(
 _SEED = Field(title="Seed", description="The same seed always gives the same result.")
 _K_RULE = Field(
     title="Rule for the number of types",
-    description="Used when you give no number: how far types stand apart (silhouette), how well "
+    description="Used when you give no number: how far types stand apart (separation), how well "
     "their models fit (BIC), or how well two halves of the data agree (dissimilarity).",
 )
 _FEATURES = Field(
     title="Features",
-    description="How each moment of sound is described. Mel: the main patterns of a mel "
+    description="How each moment of sound is described. Shape: the outline of the spectrum, the "
+    "slope of the pitch, and timing. Mel: the main patterns of a mel "
     "spectrogram. Spectrogram: 50 even bands; PCA and ICA: its main or its independent patterns. "
     "Cepstra, MFCC and Greenwood: the outline of the spectrum on an even scale, on that of human "
     "hearing, or on that of your species' hearing.",
 )
 _DIMENSIONS = Field(
     title="Numbers per moment",
-    description="How many features describe each moment. A plain spectrogram keeps all its bands.",
+    description="How many features describe each moment. A plain spectrogram keeps all its bands, "
+    "and Shape adds eight for slope and timing.",
 )
 _DELTAS = Field(
     title="Rates of change",
@@ -67,6 +70,11 @@ _NORMALISATION = Field(
 _REMOVE_NOISE = Field(
     title="Remove steady noise",
     description="Subtracts each recording's background, and makes loud and faint units alike.",
+)
+_SET_ASIDE = Field(
+    title="Set junk aside",
+    description="Leaves out units that hold only background noise or are unlike every other unit, "
+    "so that they do not use up types. They are listed with the reason.",
 )
 _LOW = Field(title="Lowest frequency (Hz)", description="Sound below this is ignored.")
 _HIGH = Field(
@@ -102,7 +110,8 @@ _PRIOR = Field(
 _LINKAGE = Field(
     title="Linkage",
     description="How the distance between two groups is judged: by their average, farthest "
-    "(complete) or nearest (single) members, or by how compact they would be together (Ward).",
+    "(complete) or nearest (single) members, by how compact they would be together (Ward), or by "
+    "how many of their units are each other's nearest (neighbours).",
 )
 _REESTIMATE = Field(
     title="Remodel the last groups",
@@ -161,6 +170,7 @@ class ClusterSettings(Settings):
     deltas: Annotated[Deltas | None, _DELTAS] = None
     normalisation: Annotated[Normalisation | None, _NORMALISATION] = None
     remove_noise: Annotated[bool | None, _REMOVE_NOISE] = None
+    set_aside: Annotated[bool | None, _SET_ASIDE] = None
     low_hz: Annotated[_LowHz | None, _LOW] = None
     high_hz: Annotated[_Hz | None, _HIGH] = None
     window_s: Annotated[_Seconds | None, _WINDOW] = None
@@ -190,6 +200,7 @@ class Recipe(Settings):
     deltas: Annotated[Deltas, _DELTAS]
     normalisation: Annotated[Normalisation, _NORMALISATION]
     remove_noise: Annotated[bool, _REMOVE_NOISE]
+    set_aside: Annotated[bool, _SET_ASIDE]
     low_hz: Annotated[_LowHz, _LOW]
     high_hz: Annotated[_Hz, _HIGH]
     window_s: Annotated[_Seconds, _WINDOW]
@@ -212,10 +223,10 @@ class Recipe(Settings):
     @property
     def bands(self) -> int:
         """How many frequency bands the features are made from."""
-        return {"mel": 40, "mfcc": 26, "greenwood": 26}.get(self.features, 50)
+        return {"shape": shape.BANDS, "mel": 40, "mfcc": 26, "greenwood": 26}.get(self.features, 50)
 
     @property
     def width(self) -> int:
         """How many numbers describe each frame, deltas included."""
         static = self.bands if self.features == "spectrogram" else self.dimensions
-        return static * (1 + self.deltas)
+        return static * (1 + self.deltas) + (shape.EXTRAS if self.features == "shape" else 0)

@@ -7,24 +7,46 @@ import numpy as np
 from scipy.cluster import hierarchy
 
 from songtree.analysis import tree
-from songtree.analysis.arrays import Doubles, Indices, Singles
+from songtree.analysis.arrays import Doubles, Indices, Singles, groups_of
 from songtree.analysis.clustering.corpus import Corpus
+from songtree.analysis.clustering.graph import join_graph, neighbour_graph
 from songtree.analysis.distances import between_groups, condensed, standardised
 from songtree.analysis.hmm.scoring import score
 from songtree.analysis.hmm.training import train
 
-Linkage = Literal["average", "complete", "single", "ward"]
+Linkage = Literal["average", "complete", "single", "ward", "neighbours"]
 
 
 def agglomerate(distances: Singles, linkage: Linkage, units: Indices | None = None) -> Doubles:
     """The tree of all the units, or of some."""
-    triangle = condensed(distances, units)
-    if not len(triangle):
+    if len(distances if units is None else units) < 2:
         return np.zeros((0, 4))
+    if linkage == "neighbours":
+        return _by_neighbours(distances if units is None else distances[units[:, None], units])
+    triangle = condensed(distances, units)
     if linkage == "ward":
         # Ward's method squares its input, and a Gaussian's log-likelihood is already a square.
         np.sqrt(triangle, out=triangle)
     return np.asarray(hierarchy.linkage(triangle, linkage), np.float64)
+
+
+def _by_neighbours(distances: Singles) -> Doubles:
+    """Height is the logarithm of how much weaker a join is than the strongest.
+
+    Groups that share no neighbours are joined above all others, by their mean distances.
+    """
+    joins = join_graph(neighbour_graph(distances))
+    joins[:, 2] = 1 + np.log(joins[0, 2] / joins[:, 2])
+    if len(joins) < len(distances) - 1:
+        islands = groups_of(tree.from_joins(len(distances), joins)[1])
+        crown = crown_of(distances, islands)
+        leaves = [int(island[0]) for island in islands]
+        for left in crown[:, 0].astype(np.int64):
+            leaves.append(leaves[left])
+        heights = joins[-1, 2] + 1 + crown[:, 2] / (crown[-1, 2] or 1)
+        ends = np.array(leaves)[crown[:, :2].astype(np.int64)]
+        joins = np.vstack([joins, np.column_stack([ends, heights])])
+    return tree.from_joins(len(distances), joins)[0]
 
 
 def complete_tree(

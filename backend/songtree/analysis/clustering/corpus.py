@@ -1,5 +1,6 @@
 """The units to be clustered, with the pairwise likelihoods that subsets of them can share."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,17 +16,16 @@ _BLOCK_MODELS = 256
 """Enough that `score` lays a block out as it does the whole, and so gives the same digits."""
 
 
-def pair_scores(
-    sequences: Sequences, training: Training, seed: int, progress: Progress = silent
-) -> Singles:
+def pair_scores(corpus: "Corpus", seed: int, progress: Progress = silent) -> Singles:
     """The log-likelihood of each unit (row) under a model trained on each one alone (column)."""
     models = train(
-        sequences,
-        list(np.arange(len(sequences))[:, None]),
-        training,
+        corpus.sequences,
+        list(np.arange(len(corpus))[:, None]),
+        corpus.training,
         seed=seed,
         report=lambda done: progress("Modelling each unit", 0.1 * done),
     ).models
+    sequences = corpus.gist(corpus.sequences)
 
     def report(done: float) -> None:
         progress("Comparing every unit with every other", 0.1 + 0.9 * done)
@@ -34,6 +34,10 @@ def pair_scores(
         return score(models, sequences, report=report)
     blocks = np.array_split(np.arange(len(models)), len(models) // _BLOCK_MODELS)
     return np.hstack(shared_map(lambda block: score(models.take(block), sequences), blocks, report))
+
+
+def whole(sequences: Sequences) -> Sequences:
+    return sequences
 
 
 @dataclass(eq=False)
@@ -47,15 +51,17 @@ class Corpus:
     sequences: Sequences
     training: Training
     scores: Singles | None = None
+    gist: Callable[[Sequences], Sequences] = whole
+    """The frames by which units are scored under single-unit models."""
 
     def __len__(self) -> int:
         return len(self.sequences)
 
     def take(self, units: Indices) -> "Corpus":
         scores = None if self.scores is None else self.scores[units[:, None], units]
-        return Corpus(self.sequences.take(units), self.training, scores)
+        return Corpus(self.sequences.take(units), self.training, scores, self.gist)
 
     def distances(self, seed: int, progress: Progress = silent) -> Singles:
         if self.scores is not None:
             return into_distances(self.scores.copy())
-        return into_distances(pair_scores(self.sequences, self.training, seed, progress))
+        return into_distances(pair_scores(self, seed, progress))

@@ -1,7 +1,7 @@
 """The three methods behind one call, for the analyses that work with any of them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -33,8 +33,7 @@ class Clusterer:
         """The corpus, with whatever this method can compute once for all its subsets."""
         if self.method != "agglomerative" or corpus.scores is not None:
             return corpus
-        scores = pair_scores(corpus.sequences, corpus.training, seed)
-        return Corpus(corpus.sequences, corpus.training, scores)
+        return replace(corpus, scores=pair_scores(corpus, seed))
 
     def merge(self, corpus: Corpus, distances: Singles, seed: int) -> Doubles:
         linkage = agglomerate(distances, self.linkage)

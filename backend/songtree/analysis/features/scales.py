@@ -26,9 +26,9 @@ def greenwood_points_hz(
     return greenwood_hz(np.linspace(low, high, count), hearing_low_hz, hearing_high_hz)
 
 
-def mel_points_hz(low_hz: float, high_hz: float, count: int) -> Doubles:
-    """Even steps on the smooth mel scale, log(1 + f / 700 Hz)."""
-    points: Doubles = np.geomspace(low_hz + 700, high_hz + 700, count) - 700
+def mel_points_hz(low_hz: float, high_hz: float, count: int, knee_hz: float = 700) -> Doubles:
+    """Even steps on the smooth mel scale, log(1 + f / 700 Hz), or on one with another knee."""
+    points: Doubles = np.geomspace(low_hz + knee_hz, high_hz + knee_hz, count) - knee_hz
     return points
 
 

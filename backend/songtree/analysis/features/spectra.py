@@ -5,7 +5,6 @@ from collections.abc import Callable
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
-from scipy import fft
 
 from songtree.analysis.arrays import Doubles, Singles
 
@@ -14,7 +13,6 @@ LARGEST_SAMPLE = 1e12
 
 _SAMPLES_AT_ONCE = 2**20
 _NOISE_PERCENTILE = 30
-_NOISE_MARGIN_DB = 3
 _RANGE_DB = 80
 _TONE_REACH = 7
 
@@ -33,6 +31,8 @@ class Spectrometer:
         filters: Callable[[Doubles], Singles],
         taper: Callable[[int], NDArray[np.floating]] = np.hanning,
     ) -> None:
+        from scipy import fft
+
         self.window = max(round(window_s * rate_hz), 4)
         self._rate_hz, self._hop, self._taper = rate_hz, hop_s * rate_hz, taper
         self._size = 2 * fft.next_fast_len((self.window + 1) // 2, real=True)
@@ -66,6 +66,8 @@ class Spectrometer:
         return self._measure(windows)
 
     def _measure(self, windows: Singles) -> Singles:
+        from scipy import fft
+
         length = windows.shape[1]
         taper = self._full_taper if length == self.window else self._scaled_taper(length)
         # A recorder's constant offset would otherwise leak into the lowest bands.
@@ -96,8 +98,15 @@ def without_tones(floor: Singles) -> Singles:
     return np.asarray(np.minimum(floor, 2 * np.median(around, axis=1)), np.float32)
 
 
-def above_noise(power: Singles, floor: Singles) -> Singles:
+def contrast_db(power: Singles, floor: Singles) -> float:
+    """How far a unit stands over its background, in its best three bands or its best moment."""
+    ratios = power / np.maximum(floor, power.max() * 1e-6)
+    by_band = np.convolve(ratios.mean(axis=0), np.ones(3) / 3, "same")
+    return float(10 * np.log10(max(by_band.max(), ratios.mean(axis=1).max(), 1)))
+
+
+def above_noise(power: Singles, floor: Singles, margin_db: float = 3) -> Singles:
     """Decibels over the background as a share of the unit's peak, whatever the gain."""
-    threshold = np.maximum(floor * 10 ** (_NOISE_MARGIN_DB / 10), power.max() * 1e-6)
+    threshold = np.maximum(floor * 10 ** (margin_db / 10), power.max() * 1e-6)
     levels = np.log10(np.maximum(power / threshold, 1))
     return np.asarray(levels / (levels.max() or 1), np.float32)

@@ -12,6 +12,7 @@ from songtree.pipeline.recipes import check_features
 from songtree.pipeline.settings import FeatureKind, Recipe
 
 _NAMES: dict[FeatureKind, str] = {
+    "shape": "Shape",
     "mel": "Mel",
     "spectrogram": "Spectrogram",
     "cepstra": "Cepstra",

@@ -69,12 +69,12 @@ def features_by_labels(study: Study, settings: FeaturesByLabels, progress: Progr
     spans = [study.kept_spans[leaf] for leaf in classes.leaves]
     clusterer = clusterer_of(recipe, settings.method)
     accuracies, agreements = [], []
-    for done, features in enumerate(feature_sets.extracted(spans, recipes), start=1):
-        corpus = corpus_of(features, recipe)
+    for index, features in enumerate(feature_sets.extracted(spans, recipes)):
+        corpus = corpus_of(features, recipes[index])
         predicted = cross_validate(corpus, classes.numbers, fold_of, study.seed)
         accuracies.append(np.mean(predicted == classes.numbers))
         agreements.append(_agreements(corpus, clusterer, classes, settings.runs, study.seed))
-        progress("Trying each feature set", done / len(recipes))
+        progress("Trying each feature set", (index + 1) / len(recipes))
     return {
         "names": [feature_sets.name_of(variant) for variant in recipes],
         "dimensions": [variant.dimensions for variant in recipes],

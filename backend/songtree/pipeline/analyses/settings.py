@@ -190,7 +190,7 @@ class FeaturesByStability(Analysis):
     model_config = ConfigDict(title="Features compared by stability")
 
     kind: Literal["features-by-stability"] = "features-by-stability"
-    features: _Features = Field(default=["mel", "greenwood"])
+    features: _Features = Field(default=["shape", "greenwood"])
     normalisations: list[Normalisation] = Field(
         default=["none", "mean", "mean-and-variance"],
         min_length=1,
@@ -225,7 +225,7 @@ class FeaturesByLabels(Analysis):
     needs_labels = True
 
     kind: Literal["features-by-labels"] = "features-by-labels"
-    features: _Features = Field(default=["mel", "spectrogram", "cepstra", "ica"])
+    features: _Features = Field(default=["shape", "spectrogram", "cepstra", "ica"])
     dimensions: list[Dimensions] = Field(
         default=[4, 8, 12, 16],
         min_length=1,

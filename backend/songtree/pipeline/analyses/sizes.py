@@ -65,7 +65,7 @@ def bic_surface(study: Study, settings: BicSurface, progress: Progress) -> Numbe
     clusterer = clusterer_of(study.clustering.recipe, settings.method)
 
     def row(states: int) -> Doubles:
-        sized = Corpus(corpus.sequences, replace(corpus.training, states=states))
+        sized = replace(corpus, training=replace(corpus.training, states=states))
         partitions = clusterer.partitions(sized, ks, study.seed)
         return np.array(sizing.partition_likelihoods(sized, partitions, study.seed))
 

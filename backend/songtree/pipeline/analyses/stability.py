@@ -26,7 +26,7 @@ def split_half(
         part = portion(progress, index / len(recipes), (index + 1) / len(recipes))
         dissimilarities.append(
             split_half_dissimilarity(
-                corpus_of(features, recipe),
+                corpus_of(features, recipes[index]),
                 clusterer_of(recipe, settings.method),
                 ks,
                 settings.splits,

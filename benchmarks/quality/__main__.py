@@ -1,0 +1,98 @@
+"""Score every method on every task, and print the means by group.
+
+The other methods' labels are kept in benchmarks/out/quality; delete it to run them again.
+"""
+
+import argparse
+import csv
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.metrics import adjusted_rand_score, v_measure_score
+
+from benchmarks.papers.data import DATA, Task, read_task
+from benchmarks.quality import peers
+from songtree.analysis.arrays import Indices
+from songtree.pipeline.clustering import cluster
+from songtree.pipeline.settings import ClusterSettings
+from songtree.presets import Preset
+
+OUT = Path(__file__).parents[1] / "out" / "quality"
+
+
+def clustered(task: Task, preset: Preset, k: int | None, seed: int) -> Indices:
+    """Units that were left out count as one cluster."""
+    found = cluster(task.spans, ClusterSettings(preset=preset, k=k, seed=seed))
+    labels = np.full(len(task.spans), -1)
+    labels[found.kept] = found.labels()
+    return labels
+
+
+def ours(task: Task, preset: Preset, seed: int) -> Iterator[tuple[str, Indices]]:
+    for name, used in ("songtree", preset), ("songtree auto", "auto"):
+        yield f"{name}, K given", clustered(task, used, len(set(task.labels)), seed)
+        yield f"{name}, K chosen", clustered(task, used, None, seed)
+
+
+def others(task: Task, name: str, preset: Preset, seeds: range) -> Iterator[tuple[str, Indices]]:
+    k = len(set(task.labels))
+    levels = cache(partial(peers.spectrograms, task.spans, preset))
+    points = cache(lambda seed: peers.embed(levels(), seed))
+    warped = cache(lambda: peers.ward(peers.warping_distances(levels()), k))
+    butler: Preset = "butler-speech" if preset == "speech" else "butler-whale"
+    methods: dict[str, Callable[[int], Indices]] = {
+        "Butler's recipe, K given": partial(clustered, task, butler, k),
+        "UMAP + Ward, K given": lambda seed: peers.ward(points(seed), k),
+        "DTW + Ward, K given": lambda seed: warped(),
+        "UMAP + HDBSCAN, K chosen": lambda seed: peers.hdbscan(points(seed)),
+    }
+    for seed in seeds:
+        path = OUT / f"{name}-{seed}.json"
+        if not path.exists():
+            found = {method: run(seed).tolist() for method, run in methods.items()}
+            path.write_text(json.dumps(found), encoding="utf-8")
+        for method, labels in json.loads(path.read_bytes()).items():
+            yield method, np.array(labels)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, default=3)
+    seeds = range(parser.parse_args().seeds)
+    OUT.mkdir(parents=True, exist_ok=True)
+    with (DATA / "tasks.csv").open(encoding="utf-8") as file:
+        rows: list[dict[str, Any]] = list(csv.DictReader(file))
+    by_group: dict[str, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
+    near: dict[str, int] = defaultdict(int)
+    for row in rows:
+        task, scores = read_task(DATA / row["table"]), defaultdict(list)
+        results = [result for seed in seeds for result in ours(task, row["preset"], seed)]
+        for method, labels in [*results, *others(task, row["task"], row["preset"], seeds)]:
+            agreement = [of(task.labels, labels) for of in (v_measure_score, adjusted_rand_score)]
+            scores[method].append([*agreement, len(set(labels[labels >= 0]))])
+        classes = len(set(task.labels))
+        print(f"{row['task']}: {len(task.labels)} units, {classes} classes", flush=True)
+        for method, found in scores.items():
+            v, ari, k = np.mean(found, axis=0)
+            spread = np.std(found, axis=0)[0]
+            print(f"  {method:26} V {v:.3f} ± {spread:.3f}  ARI {ari:.3f}  K {k:.1f}")
+            by_group[method][row["group"]].append([v, ari, k])
+            near[method] += bool(classes / 1.5 <= k <= classes * 1.5)
+
+    groups = sorted({row["group"] for row in rows})
+    print(f"\n| V-measure / ARI / K | {' | '.join(groups)} |\n|{'---|' * (len(groups) + 1)}")
+    for method, means in by_group.items():
+        cells = ["{:.3f} / {:.2f} / {:.0f}".format(*np.mean(means[g], axis=0)) for g in groups]
+        print(f"| {method} | {' | '.join(cells)} |")
+    for method, count in near.items():
+        if method.endswith("chosen"):
+            print(f"{method}: within a factor of 1.5 on {count} of {len(rows)} tasks")
+
+
+if __name__ == "__main__":
+    main()
