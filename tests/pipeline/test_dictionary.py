@@ -24,6 +24,7 @@ from songtree.pipeline.recipes import PRESETS
 from tests.pipeline.conftest import write_audio, write_calls
 
 SPEECH = DictionarySettings(preset="speech")
+PLAIN = PRESETS["speech"].but(features="mel", deltas=0, states=2)
 
 
 @pytest.fixture(scope="module")
@@ -93,7 +94,7 @@ def test_withheld_types_are_new_and_each_is_proposed_under_a_free_name(calls, un
 
 def test_limits_hold_on_later_units_and_a_blend_lies_between():
     rng, centres = np.random.default_rng(0), np.array([[0, 0, 0, 0], [2, 0, 0, 0], [0, 6, 0, 0]])
-    recipe = PRESETS["speech"].but(deltas=0, states=2)
+    recipe = PLAIN
     matcher = calibrate(*blobs(rng, centres, 100), recipe).matcher
 
     def judged(where, each):
@@ -108,7 +109,7 @@ def test_limits_hold_on_later_units_and_a_blend_lies_between():
 
 def test_a_fit_is_hmmlearns_likelihood_per_frame_plus_a_t_density_of_length():
     features, types = blobs(np.random.default_rng(1), np.eye(4)[:2] * 3, 6)
-    models = calibrate(features, types, PRESETS["speech"].but(deltas=0, states=2)).matcher.models
+    models = calibrate(features, types, PLAIN).matcher.models
     hmms, units = models.hmms.to_hmmlearn(), [features[unit] for unit in range(len(features))]
     per_frame = np.array([[hmm.score(unit) / len(unit) for hmm in hmms] for unit in units])
     lengths = np.log(features.lengths + 2)[:, None]

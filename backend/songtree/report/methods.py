@@ -21,7 +21,7 @@ _SPLIT_RULES = {
     "per-unit": "with the lowest mean likelihood per unit",
 }
 _K_RULES = {
-    "silhouette": "The silhouettes of cuts of the agglomerative tree",
+    "separation": "The silhouettes, modularities and gaps of the cuts of the agglomerative tree",
     "bic": "The Bayesian information criterion (Butler 2003)",
     "dissimilarity": "The dissimilarity between clusterings of random halves (Adi et al. 2008)",
 }

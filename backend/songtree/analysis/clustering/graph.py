@@ -38,7 +38,10 @@ def neighbour_graph(distances: Singles) -> Graph:
     weights = np.exp(-np.minimum(ranks / reach + beyond / usual, 30)).ravel()
     keys = np.append(units * count + nearest, nearest * count + units)
     keys, edges = np.unique(keys, return_inverse=True)
-    return Graph(keys // count, keys % count, np.bincount(edges, np.tile(weights, 2)).astype(float))
+    sources, targets, weights = keys // count, keys % count, np.bincount(edges, np.tile(weights, 2))
+    # Units that are many others' neighbours would otherwise draw unlike groups together.
+    degrees = np.bincount(sources, weights)
+    return Graph(sources, targets, weights / np.sqrt(degrees[sources] * degrees[targets]))
 
 
 def join_graph(graph: Graph) -> Doubles:
