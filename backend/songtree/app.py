@@ -1,7 +1,7 @@
 """The web application: the API under /api, and the built front end everywhere else."""
 
 import mimetypes
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 from pathlib import Path
@@ -62,13 +62,14 @@ _FEATURES = (
 )
 
 
-def create_app(site: Installation) -> FastAPI:
+def create_app(site: Installation, compiling: Callable[[], bool] = lambda: False) -> FastAPI:
     """The installation must be `held` for as long as the application runs."""
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         app.state.installation = site
         app.state.accounts = site.has_accounts()
+        app.state.compiling = compiling
         app.state.throttle = Throttle()
         with Delivery(site) as app.state.delivery:
             yield

@@ -79,12 +79,16 @@ def cluster(
     label: LabelOption = None,
     read: ReadingOption = None,
     channel: ChannelOption = 1,
+    cache: Annotated[
+        Path | None, Option(help="A folder that keeps the slow steps, for the next run.")
+    ] = None,
 ) -> None:
     """Sort units into types."""
     from songtree.audio.segmentation import SegmentSettings
     from songtree.folders import Recordings
     from songtree.outputs import write_results
     from songtree.pipeline import clustering
+    from songtree.pipeline.cache import Cache
 
     if units and clips:
         raise InputError("Give either --units or --clips, not both.")
@@ -109,8 +113,9 @@ def cluster(
             source = f"songtree found the units by their loudness, with the {chosen.preset} preset."
         spans = recordings.spans(rows)
         clustering.check(spans, chosen)
-        out.mkdir(parents=True, exist_ok=True)
-        result = clustering.cluster(spans, chosen, _progress())
+        for folder in filter(None, (out, cache)):
+            folder.mkdir(parents=True, exist_ok=True)
+        result = clustering.cluster(spans, chosen, _progress(), cache=Cache(cache))
         summary = write_results(out, rows, spans, result, source)
     _say(f"{count(len(result.kept), 'unit')} in {count(result.k, 'cluster')}: {out / 'units.csv'}")
     for line in [result.advice.sentence, *summary["cautions"]]:

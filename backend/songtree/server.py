@@ -12,6 +12,7 @@ from songtree.app import create_app
 from songtree.errors import InputError
 from songtree.installation import Installation
 from songtree.projects.demo import ensure_demo
+from songtree.runs.warming import warming
 from songtree.web.guard import LOOPBACK_HOSTS
 
 
@@ -36,10 +37,12 @@ def serve(site: Installation, host: str, port: int, *, demo: bool, browser: bool
             if browser:
                 # The socket already listens, so the browser's request waits until the app is up.
                 Thread(target=webbrowser.open, args=[url], daemon=True).start()
-            config = uvicorn.Config(
-                create_app(site), log_config=None, access_log=False, timeout_graceful_shutdown=5
-            )
-            uvicorn.Server(config).run([listener])
+            with warming() as compiling:
+                app = create_app(site, compiling)
+                config = uvicorn.Config(
+                    app, log_config=None, access_log=False, timeout_graceful_shutdown=5
+                )
+                uvicorn.Server(config).run([listener])
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -40,6 +40,11 @@ class ProjectFiles:
     def seekable(self, sha256: str, decoded: bool) -> Path:
         return self.decoded(sha256) if decoded else self.original(sha256)
 
+    @property
+    def cache(self) -> Path:
+        """What runs keep for later runs. It may be deleted at any time."""
+        return self.root / "cache"
+
     def run(self, run_id: int) -> Path:
         return self.root / "runs" / str(run_id)
 

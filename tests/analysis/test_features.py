@@ -43,14 +43,16 @@ def test_power_agrees_with_scipy():
     samples = np.random.default_rng(0).normal(5, 1, 4000).astype(np.float32)
     meter = Spectrometer(8000, 0.032, 0.008, lambda bins: np.eye(len(bins), dtype=np.float32))
     *_, expected = signal.spectrogram(samples, 8000, np.hanning(258)[1:-1], noverlap=192)
-    np.testing.assert_allclose(2 * meter.power(samples)[:, 1:-1], expected.T[:, 1:-1], atol=1e-7)
+    np.testing.assert_allclose(
+        2 * meter.power([samples])[0][:, 1:-1], expected.T[:, 1:-1], atol=1e-7
+    )
 
 
 def test_one_sound_has_one_spectrogram_at_any_sample_rate():
     def power(rate_hz):
         sweep = signal.chirp(np.arange(rate_hz) / rate_hz, 400, 1, 3000).astype(np.float32)
         filters = partial(scales.triangular_filters, scales.mel_points_hz(100, 4000, 42))
-        return Spectrometer(rate_hz, 0.03, 0.01, filters).power(sweep)[:95]
+        return Spectrometer(rate_hz, 0.03, 0.01, filters).power([sweep])[0][:95]
 
     expected = power(16_000)
     for rate_hz in 25_057, 44_100, 192_000:
@@ -60,8 +62,10 @@ def test_one_sound_has_one_spectrogram_at_any_sample_rate():
 def test_levels_above_noise_do_not_depend_on_gain():
     power = np.random.default_rng(1).lognormal(0, 3, (20, 8)).astype(np.float32)
     floor = np.ones(8, np.float32)
-    levels = above_noise(power, floor)
-    np.testing.assert_allclose(above_noise(power * 1e-6, floor * 1e-6), levels, atol=1e-5)
+    levels = above_noise(Sequences.of([power]), floor)
+    np.testing.assert_allclose(
+        above_noise(Sequences.of([power * 1e-6]), floor * 1e-6), levels, atol=1e-5
+    )
     assert levels.max() == 1
     assert not levels[power < 1.9].any()
 

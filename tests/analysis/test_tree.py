@@ -7,7 +7,7 @@ from scipy.spatial import distance
 from scipy.stats import zscore
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
-from songtree.analysis import distances, tree
+from songtree.analysis import distances, plane, tree
 from songtree.analysis.arrays import groups_of
 from songtree.analysis.clustering.agglomerative import agglomerate, complete_tree, crown_of
 from songtree.analysis.separation import silhouettes
@@ -81,7 +81,7 @@ def test_exemplars_and_neighbours_agree_with_brute_force():
 @pytest.mark.parametrize("count", [2, 30, 900])
 def test_the_map_recovers_points_of_a_plane(count):
     points, matrix = scatter(4, count)
-    found = distance.pdist(distances.plane_map(matrix))
+    found = distance.pdist(plane.classical_scaling(matrix))
     np.testing.assert_allclose(found, distance.pdist(points), atol=1e-3)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -60,6 +61,19 @@ class Sequences:
         """Each dimension's variance over all frames, kept above zero: the scale of our priors."""
         variance: Doubles = self.frames.var(axis=0, dtype=np.float64)
         return np.maximum(variance, 1e-8 * variance.max() or 1.0)
+
+    def like(self, frames: Singles) -> "Sequences":
+        """The same units, with other numbers for each frame."""
+        return Sequences(frames, self.lengths)
+
+    def by_unit(self, operation: np.ufunc, values: NDArray[Any]) -> NDArray[Any]:
+        """`values` has a row for each frame. Gives each frame the result over its unit's rows."""
+        return np.repeat(operation.reduceat(values, self.starts), self.lengths, axis=0)
+
+    @property
+    def positions(self) -> Indices:
+        """Each frame's number within its unit."""
+        return np.asarray(np.arange(len(self.frames)) - np.repeat(self.starts, self.lengths))
 
     def take(self, units: Indices) -> "Sequences":
         lengths = self.lengths[units]

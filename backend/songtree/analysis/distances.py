@@ -10,7 +10,6 @@ import numpy as np
 from songtree.analysis.arrays import Doubles, Indices, Singles
 
 _STRIP = 256
-_LANDMARKS = 400
 
 
 def _strips(count: int) -> Iterator[slice]:
@@ -95,10 +94,15 @@ def nearest_neighbours(distances: Singles, count: int) -> Indices:
     for strip in _strips(len(distances)):
         rows = np.array(distances[strip])
         np.fill_diagonal(rows[:, strip], np.inf)
-        nearest = np.argpartition(rows, count - 1, axis=1)[:, :count]
-        order = np.take_along_axis(rows, nearest, axis=1).argsort(axis=1, kind="stable")
-        found[strip] = np.take_along_axis(nearest, order, axis=1)
+        found[strip] = least_in_rows(rows, count)
     return found
+
+
+def least_in_rows(rows: Singles, count: int) -> Indices:
+    """The columns of each row's least values, least first."""
+    least = np.argpartition(rows, count - 1, axis=1)[:, :count]
+    order = np.take_along_axis(rows, least, axis=1).argsort(axis=1, kind="stable")
+    return np.take_along_axis(least, order, axis=1)
 
 
 def exemplars(distances: Singles, linkage: Doubles) -> Indices:
@@ -115,19 +119,3 @@ def exemplars(distances: Singles, linkage: Doubles) -> Indices:
         members[node] = np.concatenate([few, many])
         best[node] = members[node][sums[members[node]].argmin()]
     return best
-
-
-def plane_map(distances: Singles) -> Doubles:
-    """Two coordinates for each unit, by classical scaling on evenly spread landmarks.
-
-    Our distances are log-likelihoods, so they enter as squared lengths.
-    """
-    count = len(distances)
-    landmarks = np.linspace(0, count - 1, min(count, _LANDMARKS)).astype(np.int64)
-    squares = distances[landmarks].astype(np.float64)
-    squares -= squares[:, landmarks].mean(axis=1, keepdims=True)
-    squares -= squares.mean(axis=0)
-    variances, axes = np.linalg.eigh(-squares[:, landmarks] / 2)
-    variances, axes = variances[:-3:-1], axes[:, :-3:-1]
-    axes = axes * np.sign(axes[np.abs(axes).argmax(axis=0), [0, 1]])
-    return np.asarray(-squares.T @ axes / (2 * np.sqrt(np.maximum(variances, 1e-9))))

@@ -18,13 +18,13 @@ _FIRM_MOAT = 0.85
 
 def silhouettes(distances: Singles, linkage: Doubles, ks: Sequence[int]) -> Doubles:
     """The mean silhouette of each cut, for K of 2 and more, from one pass over the distances."""
-    finest = tree.cut_groups(linkage, max(ks))
-    finest_sums = sums_by_group(distances, finest)
+    twig_of, holds = tree.cut_labels(linkage, max(ks)), tree.twigs_held(linkage, max(ks))
+    twig_sums = sums_by_group(distances, groups_of(twig_of))
     units, means = np.arange(len(distances)), []
     for k in ks:
-        labels = tree.cut_labels(linkage, k)
+        members = np.column_stack([holds[node] for node in tree.cut(linkage, k)])
+        labels, sums = members.argmax(axis=1)[twig_of], twig_sums @ members
         sizes = np.bincount(labels)
-        sums = finest_sums @ np.eye(k)[[labels[group[0]] for group in finest]]
         within = sums[units, labels] / np.maximum(sizes[labels] - 1, 1)
         sums[units, labels] = np.inf
         nearest = (sums / sizes).min(axis=1)

@@ -7,7 +7,7 @@ pieces of a process that dies fall to the others, and none has to wait for any t
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from time import monotonic
@@ -28,12 +28,18 @@ _stages: ContextVar[Iterator[Path] | None] = ContextVar("stages", default=None)
 
 
 @contextmanager
-def sharing(folder: Path) -> Iterator[None]:
-    token = _stages.set(folder / str(number) for number in itertools.count())
+def sharing(folder: Path, separator: str = "/") -> Iterator[None]:
+    token = _stages.set(Path(f"{folder}{separator}{number}") for number in itertools.count())
     try:
         yield
     finally:
         _stages.reset(token)
+
+
+def optional() -> AbstractContextManager[None]:
+    """Around maps that some processes pass over, so that all still agree on those that follow."""
+    stages = _stages.get()
+    return nullcontext() if stages is None or inside_map() else sharing(next(stages), "-")
 
 
 def is_shared() -> bool:
@@ -54,7 +60,8 @@ def shared_map(
 ) -> list[Piece]:
     """Like `thread_map`, for jobs that each return one array and change nothing.
 
-    Whether it is called, and with which jobs, must not depend on threads, caches or the clock.
+    Whether it is called, and with which jobs, must not depend on threads or the clock, nor,
+    outside `optional`, on a cache.
     """
     stages = _stages.get()
     if stages is None or inside_map() or len(jobs) < 2:

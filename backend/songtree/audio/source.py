@@ -34,6 +34,8 @@ class Audio:
     rate_hz: int
     channels: int
     frames: int
+    sha256: str = ""
+    """Of the user's file, where it is known already."""
 
     @property
     def duration_s(self) -> float:

@@ -1,7 +1,7 @@
 from importlib.metadata import version
 from typing import Literal
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 from sqlalchemy.exc import DBAPIError
 
 from songtree.runs.capacity import live_workers
@@ -19,10 +19,14 @@ class Health(Reply):
     broker: bool | None
     workers: int | None
     """How many are alive. This and `broker` are null where the server computes runs itself."""
+    compiling: bool
+    """True just after a start. After the very first, runs are slow until it ends."""
 
 
 @router.get("/health", responses={503: {"model": Health}})
-def health(response: Response, site: Site, db: Db, delivery: Deliveries) -> Health:
+def health(
+    request: Request, response: Response, site: Site, db: Db, delivery: Deliveries
+) -> Health:
     try:
         workers, database = len(live_workers(db)), True
     except DBAPIError:
@@ -40,4 +44,5 @@ def health(response: Response, site: Site, db: Db, delivery: Deliveries) -> Heal
         database=database,
         broker=broker,
         workers=workers if remote else None,
+        compiling=request.app.state.compiling(),
     )

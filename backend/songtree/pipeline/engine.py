@@ -22,9 +22,10 @@ def corpus_of(features: Sequences, recipe: Recipe) -> Corpus:
     if recipe.prior_frames:
         # A feature that hardly varies would otherwise count as much as one that tells types apart.
         variance = variance + _SHARED_VARIANCE * variance.mean(axis=1, keepdims=True)
-    extras = shape.extras_variance(features.variance[spectral:]) if is_shape else []
+    if is_shape:
+        variance = np.append(variance, shape.extras_variance(features.variance[spectral:]))
     training = Training(
-        np.append(variance, extras),
+        variance.ravel(),
         recipe.states,
         recipe.topology,
         prior_frames=recipe.prior_frames,

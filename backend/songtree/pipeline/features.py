@@ -13,7 +13,7 @@ from songtree.analysis.features.spectra import Spectrometer, above_noise, contra
 from songtree.audio.source import Span
 from songtree.errors import InputError
 from songtree.pipeline.settings import Recipe
-from songtree.pipeline.spectra import read_spectra
+from songtree.pipeline.spectra import Spectra, read_spectra
 from songtree.progress import Progress, silent
 
 MAX_UNIT_FRAMES = 20_000
@@ -71,6 +71,7 @@ def read_levels(spans: Sequence[Span], recipe: Recipe, progress: Progress = sile
     spectra = read_spectra(
         [spans[index] for index in wanted],
         partial(spectrometer, recipe),
+        partial(_measured, recipe),
         with_noise=recipe.remove_noise,
         report=partial(progress, "Reading the units"),
     )
@@ -82,42 +83,40 @@ def read_levels(spans: Sequence[Span], recipe: Recipe, progress: Progress = sile
             usable[index] = spectrum
     if not usable:
         raise InputError(f"None of the units can be used. The first: {left_out[0]}")
-    found = list(usable.values())
-    parts = [
-        shape.sounding(one.power, one.floor) if recipe.features == "shape" else slice(0, None)
-        for one in found
-    ]
+    frames, noise_db, contrasts_db, first_frames = zip(*usable.values(), strict=True)
     return Levels(
-        Sequences.of(
-            [
-                _scaled(one.power[part], one.floor, recipe)
-                for one, part in zip(found, parts, strict=True)
-            ]
-        ),
+        Sequences.of(frames),
         np.array(list(usable)),
         dict(sorted(left_out.items())),
-        np.array([one.noise_db for one in found]),
-        np.array([contrast_db(one.power, one.floor) for one in found]),
-        np.array([part.start for part in parts]),
+        np.array(noise_db),
+        np.array(contrasts_db),
+        np.array(first_frames),
     )
 
 
-def _scaled(power: Singles, floor: Singles, recipe: Recipe) -> Singles:
+def _measured(recipe: Recipe, spectra: Spectra) -> list[tuple[Singles, float, float, int]]:
+    power, floor = spectra.power, spectra.floor
+    contrasts_db, firsts = contrast_db(power, floor), np.zeros(len(power), np.int64)
     if recipe.features == "shape":
-        return shape.describe(power, floor)
+        power, firsts = shape.sounding(power, floor)
+    levels = power.like(_scaled(power, floor, recipe))
+    return [(levels[n], spectra.noise_db, contrasts_db[n], firsts[n]) for n in range(len(power))]
+
+
+def _scaled(power: Sequences, floor: Singles, recipe: Recipe) -> Singles:
+    if recipe.features == "shape":
+        return shape.describe(power, floor, recipe.dimensions)
     if recipe.remove_noise:
         return above_noise(power, floor)
     if recipe.features in ("spectrogram", "ica", "pca"):
-        return np.sqrt(power)
+        return np.sqrt(power.frames)
     return decibels(power)
 
 
 def fit_transform(levels: Sequences, recipe: Recipe) -> Projection:
     match recipe.features:
-        case "shape":
-            return shape.selection(recipe.dimensions)
-        case "spectrogram":
-            return projections.unchanged(recipe.bands)
+        case "shape" | "spectrogram":
+            return projections.unchanged(levels.dimensions)
         case "cepstra":
             return projections.cepstra(recipe.bands, recipe.dimensions, first=0)
         case "mfcc" | "greenwood":

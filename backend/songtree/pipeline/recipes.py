@@ -35,6 +35,7 @@ _OURS = Recipe(
     founders="spread",
     reassignment="forward",
     split_rule="gain",
+    landmarks=0,
 )
 _BUTLER = _OURS.but(
     k_rule="bic",
@@ -80,6 +81,8 @@ PRESETS: dict[Preset, Recipe] = {
 }
 
 _FRAMES_PER_UNIT = 40
+LANDMARKS = 4000
+"""Among this many, a type that has one unit in 200 gets about twenty."""
 
 
 def draft_recipe(spans: Sequence[Span], settings: ClusterSettings) -> Recipe:
@@ -98,6 +101,10 @@ def draft_recipe(spans: Sequence[Span], settings: ClusterSettings) -> Recipe:
     if settings.k is not None:
         # The papers' rules take far longer than the clustering, too long for a second opinion.
         chosen["k_rule"] = "separation"
+    # By the count alone, so that every computer gives the same result. SciPy's linkages need three
+    # times the memory of ours.
+    if len(spans) > (20_000 if chosen.get("linkage", preset.linkage) == "neighbours" else 15_000):
+        chosen.setdefault("landmarks", LANDMARKS)
     recipe = preset.but(**chosen)
 
     if recipe.high_hz > nyquist_hz or recipe.low_hz >= nyquist_hz:
@@ -115,6 +122,8 @@ def draft_recipe(spans: Sequence[Span], settings: ClusterSettings) -> Recipe:
             f"A window of {recipe.window_s:g} s with a step of {recipe.hop_s:g} s is too short for "
             f"a recording sampled at {slowest.rate_hz} Hz. Choose longer ones."
         )
+    if 0 < recipe.landmarks < (least := max(2 * (settings.k or 0), 20)):
+        raise InputError(f"Use at least {least} landmarks, or 0 for none.")
     check_features(recipe)
     return recipe
 

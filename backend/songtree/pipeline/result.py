@@ -15,6 +15,7 @@ from songtree.pipeline.settings import Recipe
 
 _SMALL_ARRAYS = (
     "kept",
+    "landmarks",
     "linkage",
     "exemplars",
     "neighbours",
@@ -55,10 +56,13 @@ class Clustering:
     exemplars: Indices
     """The most typical leaf of each of the 2n - 1 nodes."""
     neighbours: Indices
-    """Each leaf's nearest leaves, nearest first; at most ten."""
+    """Each leaf's nearest landmarks, as leaves, nearest first; at most ten."""
     map: Doubles
     """Two coordinates for each leaf."""
+    landmarks: Indices
+    """The leaves that were compared pair by pair: all, unless the recipe asks for fewer."""
     distances: Singles
+    """Between the `landmarks`."""
     features: Sequences
     first_frames: Indices
     """How many frames of near silence at each leaf's start are not among its features."""

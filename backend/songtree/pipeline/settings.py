@@ -136,6 +136,12 @@ _SPLIT_RULE = Field(
     description="The divisive method splits the group that gains most by it, or the one that fits "
     "worst per spectrogram slice, or, as published, worst per unit, which depends on length.",
 )
+_LANDMARKS = Field(
+    title="Landmarks",
+    description="Builds the tree from this many units, drawn at random, and joins every other unit "
+    "to the most alike of them. 0 compares every unit with every other, which songtree does by "
+    "itself up to 20,000 units.",
+)
 
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 Dimensions = Annotated[int, Field(ge=1, le=MAX_DIMENSIONS)]
@@ -147,6 +153,7 @@ _Seconds = Annotated[float, Field(ge=0.00001, le=10)]
 _Frames = Annotated[float, Field(ge=0, le=1000)]
 _Groups = Annotated[int, Field(ge=0, le=100)]
 _Tries = Annotated[int, Field(ge=1, le=100)]
+_Units = Annotated[int, Field(ge=0, le=20_000)]
 
 
 class ClusterSettings(Settings):
@@ -186,6 +193,7 @@ class ClusterSettings(Settings):
     founders: Annotated[Founders | None, _FOUNDERS] = None
     reassignment: Annotated[Reassignment | None, _REASSIGNMENT] = None
     split_rule: Annotated[SplitRule | None, _SPLIT_RULE] = None
+    landmarks: Annotated[_Units | None, _LANDMARKS] = None
 
 
 class Recipe(Settings):
@@ -216,6 +224,7 @@ class Recipe(Settings):
     founders: Annotated[Founders, _FOUNDERS]
     reassignment: Annotated[Reassignment, _REASSIGNMENT]
     split_rule: Annotated[SplitRule, _SPLIT_RULE]
+    landmarks: Annotated[_Units, _LANDMARKS]
 
     def but(self, **changes: object) -> "Recipe":
         return Recipe.model_validate(self.model_dump() | changes)

@@ -1,13 +1,14 @@
 """Reading units from their recordings as band spectrograms, each recording once."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import TypeVar
 
 import numpy as np
 
-from songtree.analysis.arrays import Singles
+from songtree.analysis.arrays import Sequences, Singles
 from songtree.analysis.features.spectra import (
     LARGEST_SAMPLE,
     Spectrometer,
@@ -21,14 +22,19 @@ _READ_WHOLE_SAMPLES = 2**22
 _NOISE_STRETCHES = 100
 _NOISE_WINDOWS = 1000
 _LEAST_SAMPLES = 4
+_FAINTEST_SAMPLE = 1e-12
+_BATCH_SAMPLES = 2**19
+
+Kept = TypeVar("Kept")
 
 
 @dataclass(frozen=True, eq=False)
-class Spectrum:
-    power: Singles
-    """Shape (frames, bands)."""
+class Spectra:
+    """Some units of one recording. NumPy is far quicker on many at once than on each alone."""
+
+    power: Sequences
     floor: Singles
-    """The background of the unit's recording in each band; zero if it was not asked for."""
+    """The background of the recording in each band; zero if it was not asked for."""
     noise_db: float
     """The level of that background, or NaN if it was not measured apart from the calls."""
 
@@ -36,59 +42,70 @@ class Spectrum:
 def read_spectra(
     spans: Sequence[Span],
     spectrometer: Callable[[int], Spectrometer],
+    keep: Callable[[Spectra], Sequence[Kept]],
     *,
     with_noise: bool,
     report: Callable[[float], None] = lambda done: None,
-) -> list[Spectrum | str]:
-    """For each span its spectrum, or the reason that it has none."""
+) -> list[Kept | str]:
+    """For each span what `keep` makes of it, or the reason that it has no spectrum."""
     for_rate = cache(spectrometer)
     by_channel: dict[tuple[Audio, int], list[int]] = defaultdict(list)
     for index, span in enumerate(spans):
         by_channel[span.audio, span.channel].append(index)
 
-    def read(indices: list[int]) -> list[tuple[int, Spectrum | str]]:
+    def read(indices: list[int]) -> dict[int, Kept | str]:
         own = [spans[index] for index in indices]
-        found = _read_channel(own, for_rate(own[0].audio.rate_hz), with_noise)
-        return list(zip(indices, found, strict=True))
+        audio, meter = own[0].audio, for_rate(own[0].audio.rate_hz)
+        # One read of a short recording is much quicker than a seek for each of its units.
+        short = audio.frames <= _READ_WHOLE_SAMPLES
+        whole = audio.read(own[0].channel, 0, audio.duration_s) if short else None
+        reasons: list[str | None] = []
+        powers = [meter.power(batch) for batch in _batches(own, whole, reasons)]
+        noise = _noise(own, whole, meter, powers) if with_noise and powers else None
+        kept = (
+            one
+            for power in powers
+            for one in keep(Spectra(power, *noise or (np.zeros_like(power.frames[0]), np.nan)))
+        )
+        return {index: reason or next(kept) for index, reason in zip(indices, reasons, strict=True)}
 
     parts = thread_map(read, list(by_channel.values()), report)
-    found = dict(pair for part in parts for pair in part)
+    found = {index: one for part in parts for index, one in part.items()}
     return [found[index] for index in range(len(spans))]
 
 
-def _read_channel(spans: list[Span], meter: Spectrometer, with_noise: bool) -> list[Spectrum | str]:
-    audio, channel = spans[0].audio, spans[0].channel
-    # One read of a short recording is much quicker than a seek for each of its units.
-    whole = (
-        audio.read(channel, 0, audio.duration_s) if audio.frames <= _READ_WHOLE_SAMPLES else None
-    )
+def _batches(
+    spans: list[Span], whole: Singles | None, reasons: list[str | None]
+) -> Iterator[list[Singles]]:
+    """The samples of the usable units. For every unit, `reasons` gains its fault or None."""
+    batch, size = [], 0
+    for span in spans:
+        start, stop = (max(round(t * span.audio.rate_hz), 0) for t in (span.onset_s, span.offset_s))
+        samples = span.read() if whole is None else whole[start:stop]
+        reasons.append(_fault(samples))
+        if reasons[-1] is None:
+            batch.append(samples)
+            size += len(samples)
+        if size >= _BATCH_SAMPLES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
 
-    def samples_of(span: Span) -> Singles:
-        if whole is None:
-            return span.read()
-        start, stop = (max(round(t * audio.rate_hz), 0) for t in (span.onset_s, span.offset_s))
-        return whole[start:stop]
 
-    powers = [_power_or_reason(samples_of(span), meter) for span in spans]
-    usable = [power for power in powers if not isinstance(power, str)]
-    if not usable:
-        return [reason for reason in powers if isinstance(reason, str)]
-    floor = np.zeros(usable[0].shape[1], np.float32)
-    noise_db = np.nan
-    if with_noise:
-        sampled = _background(audio, channel, whole, meter)
-        background = sampled[sampled.any(axis=1)]
-        sounding_s = audio.duration_s * len(background) / max(len(sampled), 1)
-        # Where a recording is digital silence but for its units, they are all there is to go by.
-        sparse = whole is None and len(background) < _NOISE_WINDOWS // 10
-        floor = noise_floor(np.concatenate(usable) if sparse else background)
-        if sparse or sum(span.offset_s - span.onset_s for span in spans) > sounding_s / 2:
-            floor = without_tones(floor)
-        elif floor.all():
-            noise_db = 10 * float(np.log10(floor).mean())
-    return [
-        power if isinstance(power, str) else Spectrum(power, floor, noise_db) for power in powers
-    ]
+def _noise(
+    spans: list[Span], whole: Singles | None, meter: Spectrometer, powers: list[Sequences]
+) -> tuple[Singles, float]:
+    audio = spans[0].audio
+    sampled = _background(audio, spans[0].channel, whole, meter)
+    background = sampled[sampled.any(axis=1)]
+    sounding_s = audio.duration_s * len(background) / max(len(sampled), 1)
+    # Where a recording is digital silence but for its units, they are all there is to go by.
+    sparse = whole is None and len(background) < _NOISE_WINDOWS // 10
+    floor = noise_floor(np.concatenate([one.frames for one in powers]) if sparse else background)
+    if sparse or sum(span.offset_s - span.onset_s for span in spans) > sounding_s / 2:
+        return without_tones(floor), np.nan
+    return floor, 10 * float(np.log10(floor).mean()) if floor.all() else np.nan
 
 
 def _background(audio: Audio, channel: int, whole: Singles | None, meter: Spectrometer) -> Singles:
@@ -104,12 +121,10 @@ def _background(audio: Audio, channel: int, whole: Singles | None, meter: Spectr
     )
 
 
-def _power_or_reason(samples: Singles, meter: Spectrometer) -> Singles | str:
+def _fault(samples: Singles) -> str | None:
     if len(samples) < _LEAST_SAMPLES:
         return "It is too short to hold any sound."
-    if not np.abs(samples).max() < LARGEST_SAMPLE:
+    low, high = float(samples.min()), float(samples.max())
+    if not -LARGEST_SAMPLE < low <= high < LARGEST_SAMPLE:
         return "Its samples are damaged: some are not numbers, or impossibly large."
-    power = meter.power(samples)
-    if np.ptp(samples) == 0 or power.max() < 1e-30:
-        return "It is silent."
-    return power
+    return "It is silent." if high - low < _FAINTEST_SAMPLE else None

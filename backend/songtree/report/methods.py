@@ -38,12 +38,16 @@ def paragraph(study: Study, repertoire: Repertoire) -> str:
             f"We sorted {count(len(clustering.kept), 'unit')} into types with songtree {version}, "
             "which implements the hidden Markov model (HMM) clustering of Butler (2003) and the "
             "validity measures of Adi et al. (2008).",
-            f"We left out {count(left_out, 'further unit')} that could not be analysed."
+            f"We left out {count(left_out, 'further unit')} as unusable, faint or unlike the rest."
             if left_out
             else "",
             _features(clustering),
             _models(clustering.recipe),
             _sorting(clustering),
+            f"This was done for {len(clustering.landmarks):,} units drawn at random, and every "
+            "other unit joined the nearest of them."
+            if len(clustering.landmarks) < len(clustering.kept)
+            else "",
             _number(clustering, repertoire),
             "Branch support is the mean Jaccard overlap of a branch with its closest match in "
             "agglomerative trees regrown from random subsamples of the units.",

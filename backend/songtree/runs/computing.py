@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from pathlib import Path
 
+from songtree.pipeline.cache import Cache
 from songtree.progress import Progress, portion
 from songtree.runs.job import (
     DICTIONARY_FILE,
@@ -63,10 +64,13 @@ def _cluster(
     from songtree.pipeline.clustering import cluster
     from songtree.report import versions
 
-    clustering = cluster(job.spans(files), request.settings, progress)
+    clustering = cluster(job.spans(files), request.settings, progress, cache=Cache(files.cache))
     clustering.save(folder)
     (folder / VERSIONS_FILE).write_text(json.dumps(versions()), encoding="utf-8")
-    return f"{count(len(clustering.kept), 'unit')} in {count(clustering.k, 'cluster')}"
+    message = f"{count(len(clustering.kept), 'unit')} in {count(clustering.k, 'cluster')}"
+    if len(clustering.landmarks) < len(clustering.kept):
+        message += f", by way of {len(clustering.landmarks):,} landmarks"
+    return message
 
 
 def _analyse(
@@ -76,7 +80,8 @@ def _analyse(
     from songtree.pipeline.result import Clustering
 
     clustering = Clustering.load(files.attempt(request.run_id, job.inputs.parent_attempt))
-    analyse(job.spans(files), clustering, request.settings, job.inputs.labels, folder, progress)
+    spans, labels, cache = job.spans(files), job.inputs.labels, Cache(files.cache)
+    analyse(spans, clustering, request.settings, labels, folder, progress, cache=cache)
     return report(request.settings, folder).conclusion
 
 

@@ -86,9 +86,12 @@ def export_tree(project: Viewed, run_id: Id, result: Clustered) -> Response:
 
 @router.get("/distances", **binary("application/zip"))
 def export_distances(project: Viewed, run_id: Id, result: Clustered) -> Response:
-    """An .npz file of `distances`, whose rows and columns follow `unit_ids`."""
+    """An .npz file of `distances`, whose rows and columns follow `unit_ids`.
+
+    A run with landmarks has the distances between those alone.
+    """
     stem = f"{project.name} run {run_id} distances"
-    return _npz(stem, unit_ids=result.units["id"], distances=result.distances)
+    return _npz(stem, unit_ids=result.landmark_ids, distances=result.clustering.distances)
 
 
 @router.get("/features", **binary("application/zip"))

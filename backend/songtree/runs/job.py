@@ -99,7 +99,7 @@ class Source(BaseModel):
 
     def audio(self, files: ProjectFiles) -> Audio:
         path = files.seekable(self.sha256, self.decoded)
-        return Audio(path, self.rate_hz, self.channels, self.frames)
+        return Audio(path, self.rate_hz, self.channels, self.frames, self.sha256)
 
 
 class Inputs(BaseModel):

@@ -37,10 +37,9 @@ class Result:
         return list(self.units["id"].tolist())
 
     @property
-    def distances(self) -> NDArray[np.float32]:
-        if self.clustering.distances is None:
-            raise InputError("This run was too large to keep the distance between every two units.")
-        return self.clustering.distances
+    def landmark_ids(self) -> NDArray[np.int32]:
+        """The unit of each row of the distances."""
+        return self.units["id"][self.clustering.landmarks]
 
     def leaf(self, unit_id: int) -> int:
         leaves = np.flatnonzero(self.units["id"] == unit_id)

@@ -18,6 +18,7 @@ from songtree.runs.assisting import Assistant
 from songtree.runs.capacity import live_workers
 from songtree.runs.execution import execute
 from songtree.runs.models import Worker
+from songtree.runs.warming import warming
 from songtree.settings import Settings
 
 logger = logging.getLogger(__name__)
@@ -66,7 +67,8 @@ def work(site: Installation, slots: int) -> None:
     # Threads suffice, since each task only watches a child process.
     pool = ["--pool", "threads", "--concurrency", str(slots)]
     try:
-        celery.worker_main(["--quiet", "worker", *pool, "--without-gossip", "--without-mingle"])
+        with warming():
+            celery.worker_main(["--quiet", "worker", *pool, "--without-gossip", "--without-mingle"])
     finally:
         stop.set()
         if beat.is_alive():

@@ -105,8 +105,8 @@ def _similarity(
     if run_id:
         result = load_result(files, find(db, Run, project.id, run_id))
         labels = labels_of(db, project.id, label_set_id)
-        by_leaf = [labels.get(unit_id) for unit_id in result.unit_ids]
-        distances = structure.distances_between_types(result.distances, by_leaf)
+        by_row = [labels.get(unit_id) for unit_id in result.landmark_ids.tolist()]
+        distances = structure.distances_between_types(result.clustering.distances, by_row)
     found = structure_of(transcript)
     return structure.compare_songs(transcript.units, found, level, groups, distances, beta)
 

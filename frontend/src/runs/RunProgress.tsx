@@ -52,6 +52,12 @@ export function RunProgress({ run: listed }: { run: Run }) {
         </button>
       </div>
       <progress value={run.progress} aria-label={`Progress of run ${run.id}`} />
+      {health?.compiling && (
+        <p className="small muted">
+          songtree is still compiling its models for this computer. That happens once, and slows
+          this run by under a minute.
+        </p>
+      )}
       {health?.status === "degraded" && (
         <Notice tone="caution">
           {health.broker ? "No worker is alive" : "The server cannot reach its workers"}, so runs

@@ -7,6 +7,7 @@ import numpy as np
 
 from songtree.analysis.arrays import Indices, Sequences, Singles
 from songtree.analysis.distances import into_distances
+from songtree.analysis.hmm.models import Models
 from songtree.analysis.hmm.scoring import score
 from songtree.analysis.hmm.training import Training, train
 from songtree.analysis.sharing import is_shared, shared_map
@@ -16,15 +17,17 @@ _BLOCK_MODELS = 256
 """Enough that `score` lays a block out as it does the whole, and so gives the same digits."""
 
 
+def unit_models(
+    corpus: "Corpus", seed: int, report: Callable[[float], None] = lambda done: None
+) -> Models:
+    """A model of each unit alone."""
+    singles = list(np.arange(len(corpus))[:, None])
+    return train(corpus.sequences, singles, corpus.training, seed=seed, report=report).models
+
+
 def pair_scores(corpus: "Corpus", seed: int, progress: Progress = silent) -> Singles:
     """The log-likelihood of each unit (row) under a model trained on each one alone (column)."""
-    models = train(
-        corpus.sequences,
-        list(np.arange(len(corpus))[:, None]),
-        corpus.training,
-        seed=seed,
-        report=lambda done: progress("Modelling each unit", 0.1 * done),
-    ).models
+    models = unit_models(corpus, seed, lambda done: progress("Modelling each unit", 0.1 * done))
     sequences = corpus.gist(corpus.sequences)
 
     def report(done: float) -> None:

@@ -9,8 +9,8 @@ from functools import cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from songtree.analysis.arrays import Doubles, Sequences, Singles
-from songtree.analysis.features.projections import Projection, cepstra
+from songtree.analysis.arrays import Doubles, Indices, Sequences, Singles
+from songtree.analysis.features.projections import cepstra
 from songtree.analysis.features.spectra import above_noise
 
 BANDS = 96
@@ -37,31 +37,33 @@ def _cosines(size: int, count: int) -> Singles:
     return cepstra(size, count, first=0).basis.astype(np.float32)
 
 
-def sounding(power: Singles, floor: Singles) -> slice:
-    """The frames of a unit without the near silence at its ends."""
-    amplitude = np.sqrt(np.maximum(power - 2 * floor, 0).sum(axis=1))
-    loud = np.flatnonzero(amplitude >= _FAINT_EDGE * amplitude.max())
-    return slice(int(loud[0]), int(loud[-1]) + 1)
+def sounding(power: Sequences, floor: Singles) -> tuple[Sequences, Indices]:
+    """The units without the near silence at their ends, and how many frames each lost first."""
+    amplitude = np.sqrt(np.maximum(power.frames - 2 * floor, 0).sum(axis=1))
+    loud, positions = (
+        amplitude >= _FAINT_EDGE * power.by_unit(np.maximum, amplitude),
+        power.positions,
+    )
+    first = power.by_unit(np.minimum, np.where(loud, positions, len(positions)))
+    last = power.by_unit(np.maximum, loud * positions)
+    inside = (first <= positions) & (positions <= last)
+    return Sequences(power.frames[inside], (last - first + 1)[power.starts]), first[power.starts]
 
 
-def describe(power: Singles, floor: Singles) -> Singles:
-    """One unit's frames, each of `BANDS` numbers: the cosines of its outline, then the `EXTRAS`."""
-    dimensions = BANDS - EXTRAS
-    outline = _evened(above_noise(power @ _blur(2), floor @ _blur(2), _MARGIN_DB))
-    weights = (outline**2).sum(axis=1, dtype=np.float64) + 1e-9
-    frames = np.empty((len(power), BANDS), np.float32)
+def describe(power: Sequences, floor: Singles, dimensions: int) -> Singles:
+    """For each frame, `dimensions` cosines of the outline and then the `EXTRAS`."""
+    blurred = power.like(power.frames @ _blur(2))
+    outline = _evened(above_noise(blurred, floor @ _blur(2), _MARGIN_DB))
+    cosines = outline @ _cosines(BANDS, dimensions)
     # A unit's mean spectrum is part call, and part voice, distance and equipment.
-    frames[:, :dimensions] = (outline - outline.mean(axis=0) / 2) @ _cosines(BANDS, dimensions)
-    frames[:, dimensions:PLACE] = _slopes(_evened(above_noise(power, floor, _MARGIN_DB)))
-    # Both count sound and not time, so that echoes and loosely drawn edges hardly move them.
-    frames[:, PLACE] = (np.cumsum(weights) - weights / 2) / weights.sum()
-    frames[:, -1] = np.log(weights.sum() ** 2 / (weights**2).sum())
-    return frames
-
-
-def selection(dimensions: int) -> Projection:
-    """Keeps that many numbers of the outline, and the `EXTRAS`."""
-    return Projection(np.zeros(BANDS), np.eye(BANDS)[:, [*range(dimensions), *range(-EXTRAS, 0)]])
+    cosines -= power.by_unit(np.add, cosines) / np.repeat(2 * power.lengths, power.lengths)[:, None]
+    slopes = _slopes(power.like(_evened(above_noise(power, floor, _MARGIN_DB))))
+    # These two count sound and not time, so that echoes and loosely drawn edges hardly move them.
+    weights = (outline**2).sum(axis=1, dtype=np.float64) + 1e-6
+    before, total = np.cumsum(weights) - weights, power.by_unit(np.add, weights)
+    place = (before - power.by_unit(np.minimum, before) + weights / 2) / total
+    duration = np.log(total**2 / power.by_unit(np.add, weights**2))
+    return np.column_stack([cosines, slopes, place, duration]).astype(np.float32)
 
 
 def _evened(levels: Singles) -> Singles:
@@ -69,15 +71,15 @@ def _evened(levels: Singles) -> Singles:
     return np.asarray(levels * (1.4 / (levels.max(axis=1, keepdims=True) + 0.4)))
 
 
-def _slopes(levels: Singles) -> Singles:
+def _slopes(levels: Sequences) -> Singles:
     """How well each frame's ridges match those of the frames beside it, shifted up or down."""
-    ridges = (levels - levels @ _blur(3)) @ _blur(0.5)
-    padded = np.zeros((len(ridges) + 2, BANDS + 2 * _MOST_SHIFT), np.float32)
-    padded[1:-1, _MOST_SHIFT:-_MOST_SHIFT] = ridges
-    shifted = sliding_window_view(padded, BANDS, axis=1)
-    matches = np.einsum("tb,tsb->ts", ridges, shifted[2:] + shifted[:-2, ::-1])
+    ridges = (levels.frames - levels.frames @ _blur(3)) @ _blur(0.5)
+    shifted = sliding_window_view(np.pad(ridges, ((0, 0), (_MOST_SHIFT,) * 2)), BANDS, axis=1)
+    steps = np.einsum("tb,tsb->ts", ridges[:-1], shifted[1:])
+    steps[levels.starts[1:] - 1] = 0
+    matches = np.pad(steps, ((0, 1), (0, 0))) + np.pad(steps, ((1, 0), (0, 0)))
     energy = (ridges**2).sum(axis=1, keepdims=True)
-    matches /= energy + energy.max() / 2 + 1e-9
+    matches /= energy + levels.by_unit(np.maximum, energy) / 2 + 1e-9
     return np.asarray(matches @ _cosines(2 * _MOST_SHIFT + 1, SLOPES))
 
 

@@ -1,17 +1,17 @@
 """Band spectrograms that mean the same at any sample rate, and the removal of steady noise."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from songtree.analysis.arrays import Doubles, Singles
+from songtree.analysis.arrays import Doubles, Sequences, Singles
 
 LARGEST_SAMPLE = 1e12
 """The square of anything much larger overflows float32."""
 
-_SAMPLES_AT_ONCE = 2**20
+_SAMPLES_AT_ONCE = 2**18
 _NOISE_PERCENTILE = 30
 _RANGE_DB = 80
 _TONE_REACH = 7
@@ -44,21 +44,27 @@ class Spectrometer:
         taper = self._taper(length + 2)[1:-1]
         return np.asarray(taper / np.sqrt(self._rate_hz * (taper**2).sum()), np.float32)
 
-    def power(self, samples: Singles) -> Singles:
-        """Shape (frames, bands). A sound shorter than the window gives one frame."""
-        length = min(self.window, len(samples))
-        count = int((len(samples) - length) / self._hop + 1e-6) + 1
-        starts = np.round(np.arange(count) * self._hop).astype(np.int64)
-        windows = sliding_window_view(samples, length)
+    def power(self, units: Sequence[Singles]) -> Sequences:
+        """A row of bands for each frame. A sound shorter than the window gives one frame."""
+        sizes = np.array([len(unit) for unit in units])
+        counts = (np.maximum(sizes - self.window, 0) / self._hop + 1e-6).astype(np.int64) + 1
+        power = Sequences(np.empty((counts.sum(), self._weights.shape[1]), np.float32), counts)
+        starts = np.round(power.positions * self._hop).astype(np.int64)
+        starts += np.repeat(np.cumsum(sizes) - sizes, counts)
+        samples = np.concatenate([*units, np.zeros(self.window, np.float32)])
+        windows = sliding_window_view(samples, self.window)
         step = max(_SAMPLES_AT_ONCE // self._size, 1)
-        parts = [self._measure(windows[starts[at : at + step]]) for at in range(0, count, step)]
-        return np.concatenate(parts)
+        for at in range(0, len(starts), step):
+            power.frames[at : at + step] = self._measure(windows[starts[at : at + step]])
+        for short in np.flatnonzero(sizes < self.window).tolist():
+            power[short][:] = self._measure(units[short][None])
+        return power
 
     def sampled_power(self, samples: Singles, most: int) -> Singles:
         """The power of up to `most` evenly spread windows; zero where there is no signal."""
         if len(samples) < self.window:
             return np.zeros((0, self._weights.shape[1]), np.float32)
-        count = min(most, 2 * len(samples) // self.window, 4 * _SAMPLES_AT_ONCE // self._size + 1)
+        count = min(most, 2 * len(samples) // self.window, 16 * _SAMPLES_AT_ONCE // self._size + 1)
         starts = np.linspace(0, len(samples) - self.window, count).astype(np.int64)
         windows = sliding_window_view(samples, self.window)[starts]
         windows[~(np.abs(windows).max(axis=1) < LARGEST_SAMPLE)] = 0
@@ -76,10 +82,20 @@ class Spectrometer:
         return np.asarray((spectrum.real**2 + spectrum.imag**2) @ self._weights, np.float32)
 
 
-def decibels(power: Singles) -> Singles:
-    """Held within a fixed range under the loudest value, so that silence stays finite."""
-    least = max(float(power.max()) * 10 ** (-_RANGE_DB / 10), 1e-37)
-    return np.asarray(10 * np.log10(np.maximum(power, least)), np.float32)
+def _peaks(units: Sequences) -> Singles:
+    """For each frame, as a column, the greatest number of its unit."""
+    return units.by_unit(np.maximum, units.frames.max(axis=1, keepdims=True))
+
+
+def _least(power: Sequences) -> Singles:
+    """What stands in for a background that is digital silence."""
+    return _peaks(power) * 1e-6 + 1e-37
+
+
+def decibels(power: Sequences) -> Singles:
+    """Held within a fixed range under each unit's loudest value, so that silence stays finite."""
+    least = np.maximum(_peaks(power) * 10 ** (-_RANGE_DB / 10), 1e-37)
+    return np.asarray(10 * np.log10(np.maximum(power.frames, least)), np.float32)
 
 
 def noise_floor(power: Singles) -> Singles:
@@ -98,15 +114,17 @@ def without_tones(floor: Singles) -> Singles:
     return np.asarray(np.minimum(floor, 2 * np.median(around, axis=1)), np.float32)
 
 
-def contrast_db(power: Singles, floor: Singles) -> float:
-    """How far a unit stands over its background, in its best three bands or its best moment."""
-    ratios = power / np.maximum(floor, power.max() * 1e-6)
-    by_band = np.convolve(ratios.mean(axis=0), np.ones(3) / 3, "same")
-    return float(10 * np.log10(max(by_band.max(), ratios.mean(axis=1).max(), 1)))
+def contrast_db(power: Sequences, floor: Singles) -> Doubles:
+    """How far each unit stands over its background, in its best three bands or its best moment."""
+    ratios = power.frames / np.maximum(floor, _least(power))
+    by_band = np.add.reduceat(ratios, power.starts) / power.lengths[:, None]
+    best_bands = sliding_window_view(by_band, 3, axis=1).mean(axis=2).max(axis=1)
+    best_moment = np.maximum.reduceat(ratios.mean(axis=1), power.starts)
+    return np.asarray(10 * np.log10(np.maximum(np.maximum(best_bands, best_moment), 1)))
 
 
-def above_noise(power: Singles, floor: Singles, margin_db: float = 3) -> Singles:
+def above_noise(power: Sequences, floor: Singles, margin_db: float = 3) -> Singles:
     """Decibels over the background as a share of the unit's peak, whatever the gain."""
-    threshold = np.maximum(floor * 10 ** (margin_db / 10), power.max() * 1e-6)
-    levels = np.log10(np.maximum(power / threshold, 1))
-    return np.asarray(levels / (levels.max() or 1), np.float32)
+    threshold = np.maximum(floor * 10 ** (margin_db / 10), _least(power))
+    levels = np.log10(np.maximum(power.frames / threshold, 1))
+    return np.asarray(levels / np.maximum(_peaks(power.like(levels)), 1e-30), np.float32)

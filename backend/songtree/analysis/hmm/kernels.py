@@ -236,15 +236,39 @@ def interleave(
             frames[target + offset, unit % LANES] = values[source + offset]
 
 
+def work_size(states: int) -> int:
+    """The rows that a forward pass needs: the emissions of four frames, and two of alphas."""
+    return 6 * states
+
+
 @_inner
-def _emission(model: Singles, state: int, frames: Singles, frame: int, dimensions: int) -> Lanes:
-    at = state * (2 * dimensions + 1)
-    log_density = _at(model, at)
-    for d in range(dimensions):
-        z = _at(frames, frame * dimensions + d) * _at(model, at + 1 + 2 * d)
-        z = z + _at(model, at + 2 + 2 * d)
-        log_density = log_density - z * z
-    return log_density
+def _emit(
+    model: Singles,
+    states: int,
+    frames: Singles,
+    dimensions: int,
+    frame: int,
+    last: int,
+    emissions: Singles,
+) -> None:
+    """The log densities of four frames, none past `last`.
+
+    Four share each load of the model, which is often larger than the nearest cache.
+    """
+    at0, at1 = frame * dimensions, min(frame + 1, last) * dimensions
+    at2, at3 = min(frame + 2, last) * dimensions, min(frame + 3, last) * dimensions
+    for state in range(states):
+        at = state * (2 * dimensions + 1)
+        sum0 = sum1 = sum2 = sum3 = _at(model, at)
+        for d in range(dimensions):
+            scale, shift = _at(model, at + 1 + 2 * d), _at(model, at + 2 + 2 * d)
+            z0, z1 = _at(frames, at0 + d) * scale + shift, _at(frames, at1 + d) * scale + shift
+            z2, z3 = _at(frames, at2 + d) * scale + shift, _at(frames, at3 + d) * scale + shift
+            sum0, sum1, sum2, sum3 = sum0 - z0 * z0, sum1 - z1 * z1, sum2 - z2 * z2, sum3 - z3 * z3
+        _put(emissions, state, sum0)
+        _put(emissions, states + state, sum1)
+        _put(emissions, 2 * states + state, sum2)
+        _put(emissions, 3 * states + state, sum3)
 
 
 @_inner
@@ -264,19 +288,20 @@ def _scaled_forward(
     2 ** 52, so what `_exp2` holds up at 2 ** -120 stays below float32's precision ever after.
     """
     chain = states * (2 * dimensions + 1)
+    alphas, predictions = 4 * states, 5 * states
     for j in range(states):
-        _put(work, states + j, _at(model, chain + j) * 2.0**100)
+        _put(work, predictions + j, _at(model, chain + j) * 2.0**100)
     total, last_mass = _all(0.0), _all(1.0)
     for t in range(steps):
-        best = _all(_IMPOSSIBLE)
+        if t % 4 == 0:
+            _emit(model, states, frames, dimensions, first + t, first + steps - 1, work)
+        emitted, best = t % 4 * states, _all(_IMPOSSIBLE)
         for j in range(states):
-            log_density = _emission(model, j, frames, first + t, dimensions)
-            _put(work, j, log_density)
-            best = _max(best, log_density)
+            best = _max(best, _at(work, emitted + j))
         mass = _all(0.0)
         for j in range(states):
-            alpha = _at(work, states + j) * _exp2(_at(work, j) - best)
-            _put(work, j, alpha)
+            alpha = _at(work, predictions + j) * _exp2(_at(work, emitted + j) - best)
+            _put(work, alphas + j, alpha)
             mass = mass + alpha
         shift = 100.0 - _exponent(mass)
         scale = _power(shift)
@@ -285,8 +310,9 @@ def _scaled_forward(
         for j in range(states):
             predicted = _all(0.0)
             for i in range(states):
-                predicted = predicted + _at(work, i) * _at(model, chain + states * (j + 1) + i)
-            _put(work, states + j, predicted * scale)
+                move = _at(model, chain + states * (j + 1) + i)
+                predicted = predicted + _at(work, alphas + i) * move
+            _put(work, predictions + j, predicted * scale)
     return (total + _log2(last_mass * 2.0**-100)) * _LN2
 
 
@@ -311,6 +337,7 @@ def _log_forward(
     steps: int,
     lengths: Lanes,
     viterbi: bool,
+    emissions: Singles,
     alphas: Singles,
 ) -> Lanes:
     """The forward pass in logarithms, exact whichever states cannot be reached.
@@ -323,6 +350,8 @@ def _log_forward(
     total = _all(0.0)
     before = row = 0
     for t in range(steps):
+        if t % 4 == 0:
+            _emit(model, states, frames, dimensions, first + t, first + steps - 1, emissions)
         top = _all(_IMPOSSIBLE)
         for j in range(states):
             alpha = _at(model, chain + j)
@@ -334,7 +363,7 @@ def _log_forward(
                         path = _at(alphas, before + edges[edge, 0]) + _at(model, moves + edge)
                         mass = mass + _exp2(path - alpha)
                     alpha = alpha + _log2(mass)
-            alpha = alpha + _emission(model, j, frames, first + t, dimensions)
+            alpha = alpha + _at(emissions, t % 4 * states + j)
             _put(alphas, row + j, alpha)
             top = _max(top, alpha)
         for j in range(states):
@@ -383,10 +412,11 @@ def score_logarithmic(
     work: Singles,
     scores: Singles,
 ) -> None:
+    alphas = work[4 * (len(firsts) - 1) :]
     for i in range(len(starts)):
-        ends = _at(lengths, i)
+        first, count, ends = starts[i], steps[i], _at(lengths, i)
         score = _log_forward(
-            model, edges, firsts, frames, dimensions, starts[i], steps[i], ends, viterbi, work
+            model, edges, firsts, frames, dimensions, first, count, ends, viterbi, work, alphas
         )
         _put(scores, i, score)
 
@@ -501,7 +531,7 @@ def expect(
     """
     states, size = len(firsts) - 1, packed.shape[1]
     model, counts = work[:size], work[size : 2 * size]
-    scratch, alphas = work[2 * size : 2 * size + 3 * states], work[2 * size + 3 * states :]
+    scratch, alphas = work[2 * size : 2 * size + 4 * states], work[2 * size + 4 * states :]
     for block in range(len(starts)):
         block_owners = owners[block * LANES : (block + 1) * LANES]
         needed = 0
@@ -514,7 +544,7 @@ def expect(
                 model[entry, lane] = packed[owner, entry]
         first, count, ends = starts[block], steps[block], _at(lengths, block)
         score = _log_forward(
-            model, edges, firsts, frames, dimensions, first, count, ends, False, alphas
+            model, edges, firsts, frames, dimensions, first, count, ends, False, scratch, alphas
         )
         _put(scores, block, score)
         if not counting:

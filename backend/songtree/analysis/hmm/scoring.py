@@ -33,7 +33,8 @@ def score(
     scores = np.empty((len(sequences), len(models)), np.float32)
 
     def run(model: Singles, blocks: layout.Blocks) -> Singles:
-        work, found = kernels.rows(2 * models.states), kernels.rows(len(blocks.starts))
+        work = kernels.rows(kernels.work_size(models.states))
+        found = kernels.rows(len(blocks.starts))
         if scaled:
             kernels.score_scaled(model, models.states, *blocks, work, found)
         else:

@@ -139,7 +139,7 @@ def _baum_welch(
     enough = training.tolerance * np.bincount(owners, sequences.lengths[units[order]])
     edges, firsts = layout.edges_of(models)
     size = kernels.packed_size(models.states, models.dimensions, len(edges))
-    work = kernels.rows(2 * size + (4 + int(blocks.steps.max())) * models.states)
+    work = kernels.rows(2 * size + (5 + int(blocks.steps.max())) * models.states)
     scores = kernels.rows(len(blocks.starts))
 
     wanted, passes = np.ones(len(groups), np.int64), np.zeros(len(groups), np.int64)

@@ -14,6 +14,7 @@ from songtree.pipeline.analyses.feature_sets import variants
 from songtree.pipeline.analyses.matrix import distance_matrix
 from songtree.pipeline.analyses.settings import AnalysisSettings
 from songtree.pipeline.analyses.study import Numbers, Study
+from songtree.pipeline.cache import NO_CACHE, Cache
 from songtree.pipeline.findings import Findings
 from songtree.pipeline.limits import affordable_threads
 from songtree.pipeline.result import Clustering
@@ -59,14 +60,18 @@ def analyse(
     labels: Labels,
     folder: Path,
     progress: Progress = silent,
+    *,
+    cache: Cache = NO_CACHE,
 ) -> None:
     """Compute the analysis, and write its raw numbers into `folder` for `report`."""
     check(spans, clustering, settings, labels)
     progress("Preparing", 0)
-    study = Study(spans, clustering, labels)
+    study = Study(spans, clustering, labels, cache)
     threads = affordable_threads(study.kept_spans, clustering.recipe)
     with threadpool_limits(1), limit_threads(threads):
         numbers = _compute(study, settings, progress)
+    if study.count < len(clustering.kept):
+        numbers["landmarks"] = study.count
     folder.mkdir(parents=True, exist_ok=True)
     np.savez(folder / _NUMBERS, allow_pickle=False, **numbers)
 
@@ -103,6 +108,13 @@ def report(settings: AnalysisSettings, folder: Path, penalty_weight: float = 1.0
         raise InputError(f"The penalty weight must lie between 0 and {_MOST_WEIGHT:,.0f}.")
     with np.load(folder / _NUMBERS) as file:
         numbers = dict(file)
+    findings = _findings(settings, numbers, penalty_weight)
+    if "landmarks" in numbers:
+        findings.cautions.append(f"This used the tree's {numbers['landmarks']:,} landmarks alone.")
+    return findings
+
+
+def _findings(settings: AnalysisSettings, numbers: Numbers, penalty_weight: float) -> Findings:
     match settings.kind:
         case "bic-over-k":
             return size_reports.bic_over_k(numbers, penalty_weight)

@@ -54,7 +54,11 @@ def name_of(recipe: Recipe) -> str:
 
 def extracted(spans: Sequence[Span], recipes: Sequence[Recipe]) -> Iterator[Sequences]:
     """The features by each recipe in turn, reading the audio once for each kind."""
-    for _, grouped in groupby(recipes, key=lambda recipe: recipe.features):
+
+    def reading(recipe: Recipe) -> tuple[FeatureKind, int]:
+        return recipe.features, recipe.dimensions * (recipe.features == "shape")
+
+    for _, grouped in groupby(recipes, key=reading):
         alike = list(grouped)
         levels = read_levels(spans, alike[0])
         for reason in levels.left_out.values():

@@ -30,7 +30,7 @@ from songtree.progress import Progress
 
 
 def _corpus(study: Study, classes: Classes) -> Corpus:
-    return corpus_of(study.clustering.features.take(classes.leaves), study.clustering.recipe)
+    return corpus_of(study.features.take(classes.leaves), study.clustering.recipe)
 
 
 def _agreements(

@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from songtree.analysis import sizing, tree
-from songtree.analysis.arrays import Doubles, Indices
+from songtree.analysis import sizing
+from songtree.analysis.arrays import Doubles, Indices, groups_of
 from songtree.analysis.clustering.corpus import Corpus
 from songtree.analysis.sharing import shared_map
 from songtree.pipeline.analyses.settings import BicOverK, BicOverStates, BicSurface, NestedSearch
@@ -19,7 +19,7 @@ _MODELLING = "Modelling each type"
 
 
 def _corpus(study: Study) -> Corpus:
-    return corpus_of(study.clustering.features, study.clustering.recipe)
+    return corpus_of(study.features, study.clustering.recipe)
 
 
 def _partitions(
@@ -30,7 +30,7 @@ def _partitions(
     clusterer = clusterer_of(clustering.recipe, method)
     same = clusterer.method == clustering.recipe.method
     if same and clustering.min_k <= ks[0] and ks[-1] <= clustering.max_k:
-        return [clustering.labels(k) for k in ks]
+        return [study.cut(k) for k in ks]
     return clusterer.partitions(_corpus(study), ks, study.seed, partial(progress, "Clustering"))
 
 
@@ -51,7 +51,7 @@ def bic_over_k(study: Study, settings: BicOverK, progress: Progress) -> Numbers:
 
 def bic_over_states(study: Study, settings: BicOverStates, progress: Progress) -> Numbers:
     corpus = _corpus(study)
-    clusters = tree.cut_groups(study.clustering.linkage, study.tree_k(settings.k))
+    clusters = groups_of(study.cut(study.tree_k(settings.k)))
     report = partial(progress, _MODELLING)
     return {
         "log_likelihoods": sizing.grown_likelihoods(corpus, clusters, settings.max_states, report),

@@ -1,13 +1,20 @@
 """Computing the analyses that need no labels (Adi et al. 2.2, 2.3 and 3.3)."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
+from songtree.analysis.clustering.corpus import Corpus
+from songtree.analysis.distances import shrunk
 from songtree.analysis.stability import run_dissimilarity, split_half_dissimilarity
 from songtree.pipeline.analyses import feature_sets
 from songtree.pipeline.analyses.settings import FeaturesByStability, RepeatedRuns, SplitHalf
 from songtree.pipeline.analyses.study import Numbers, Study
+from songtree.pipeline.comparing import Comparison
 from songtree.pipeline.engine import clusterer_of, corpus_of
-from songtree.progress import Progress, portion
+from songtree.progress import Progress, portion, silent
 
 
 def split_half(
@@ -15,19 +22,23 @@ def split_half(
 ) -> Numbers:
     """One curve for the tree's own features, or one for each set compared, on the same halves."""
     recipe = study.clustering.recipe
+    clusterer = clusterer_of(recipe, settings.method)
+    corpora: Iterable[Corpus]
     if isinstance(settings, SplitHalf):
-        recipes, sets, usual = [recipe], iter([study.clustering.features]), 12
+        recipes, usual = [recipe], 12
+        by_pairs = clusterer.method == "agglomerative"
+        corpora = [_with_scores(study) if by_pairs else corpus_of(study.features, recipe)]
     else:
         recipes, usual = feature_sets.variants(recipe, settings), 6
-        sets = feature_sets.extracted(study.kept_spans, recipes)
+        corpora = map(corpus_of, feature_sets.extracted(study.kept_spans, recipes), recipes)
     ks, blocks = study.halving(settings.max_k, settings.split_by, usual)
     dissimilarities = []
-    for index, features in enumerate(sets):
+    for index, corpus in enumerate(corpora):
         part = portion(progress, index / len(recipes), (index + 1) / len(recipes))
         dissimilarities.append(
             split_half_dissimilarity(
-                corpus_of(features, recipes[index]),
-                clusterer_of(recipe, settings.method),
+                corpus,
+                clusterer,
                 ks,
                 settings.splits,
                 study.seed,
@@ -39,11 +50,19 @@ def split_half(
     return {"ks": ks, "names": names, "dissimilarities": dissimilarities}
 
 
+def _with_scores(study: Study) -> Corpus:
+    """The units with the tree's own likelihoods, which the cache usually still holds."""
+    units = Comparison(study.spans, study.clustering.recipe, study.cache, silent)
+    own = np.searchsorted(units.kept, study.kept)
+    scores = shrunk(units.scores(silent), np.searchsorted(units.drawn, own))
+    return replace(units.corpus.take(own), scores=scores)
+
+
 def repeated_runs(study: Study, settings: RepeatedRuns, progress: Progress) -> Numbers:
     recipe, k = study.clustering.recipe, study.k(settings.k)
     clusterer = clusterer_of(recipe, settings.method)
     distances = run_dissimilarity(
-        corpus_of(study.clustering.features, recipe),
+        corpus_of(study.features, recipe),
         clusterer,
         k,
         settings.runs,

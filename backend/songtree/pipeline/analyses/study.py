@@ -11,9 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from songtree.analysis.arrays import Indices
+from songtree.analysis.arrays import Indices, Sequences
 from songtree.audio.source import Span
 from songtree.errors import InputError
+from songtree.pipeline.cache import NO_CACHE, Cache
 from songtree.pipeline.result import Clustering
 
 Numbers = dict[str, Any]
@@ -36,13 +37,27 @@ class Classes:
 
 @dataclass(frozen=True, eq=False)
 class Study:
+    """Its leaves are the clustering's landmarks: all the units, unless there were very many."""
+
     spans: Sequence[Span]
     clustering: Clustering
     labels: Sequence[str | None] | None
+    cache: Cache = NO_CACHE
 
     @property
     def count(self) -> int:
-        return len(self.clustering.kept)
+        return len(self.clustering.landmarks)
+
+    @cached_property
+    def kept(self) -> Indices:
+        return self.clustering.kept[self.clustering.landmarks]
+
+    @cached_property
+    def features(self) -> Sequences:
+        return self.clustering.features.take(self.clustering.landmarks)
+
+    def cut(self, k: int) -> Indices:
+        return self.clustering.labels(k)[self.clustering.landmarks]
 
     @property
     def seed(self) -> int:
@@ -50,7 +65,7 @@ class Study:
 
     @cached_property
     def kept_spans(self) -> list[Span]:
-        return [self.spans[index] for index in self.clustering.kept]
+        return [self.spans[index] for index in self.kept]
 
     def k(self, asked: int | None) -> int:
         if asked is not None and asked > self.count:
@@ -92,7 +107,7 @@ class Study:
     def _leaf_labels(self) -> list[str | None]:
         if self.labels is None:
             raise InputError("This analysis needs labels. Choose a label set.")
-        return [self.labels[index] or None for index in self.clustering.kept]
+        return [self.labels[index] or None for index in self.kept]
 
     @cached_property
     def _class_sizes(self) -> list[tuple[str, int]]:

@@ -1,0 +1,87 @@
+"""Arrays that are slow to compute, kept on disk under the hash of all that they depend on."""
+
+import hashlib
+import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+from zipfile import BadZipFile
+
+import numpy as np
+from numpy.typing import NDArray
+
+from songtree.analysis import sharing
+from songtree.audio.source import Audio, Span
+
+Arrays = dict[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Cache:
+    """It never changes a result. Past `limit_bytes`, what has lain unused longest goes."""
+
+    folder: Path | None
+    limit_bytes: int = 2_000_000_000
+
+    def key(self, spans: Sequence[Span]) -> str:
+        """Stands for the sound of these spans, wherever their files lie."""
+        if self.folder is None:
+            return ""
+        content = cache(_content)
+        return _hash([(content(s.audio), s.channel, s.onset_s, s.offset_s) for s in spans])
+
+    def get(self, key: object, compute: Callable[[], Arrays]) -> Arrays:
+        """`repr(key)` must spell out everything that `compute` depends on."""
+        with sharing.optional():
+            if self.folder is None:
+                return compute()
+            path = self.folder / f"{_hash((_code(), key))}.npz"
+            # An entry may be evicted at any moment, or be cut short by a loss of power.
+            with suppress(OSError, EOFError, ValueError, BadZipFile), path.open("rb") as file:
+                os.utime(path)
+                return dict(np.load(file))
+            arrays = compute()
+            if sum(array.nbytes for array in arrays.values()) < self.limit_bytes:
+                with suppress(OSError):
+                    self._put(path, arrays)
+            return arrays
+
+    def _put(self, path: Path, arrays: Arrays) -> None:
+        path.parent.mkdir(exist_ok=True)
+        unfinished = path.with_name(f"{uuid4().hex * 2}.npz")
+        try:
+            np.savez(unfinished, allow_pickle=False, **arrays)
+            unfinished.replace(path)
+        finally:
+            unfinished.unlink(missing_ok=True)
+        held = 0
+        entries = path.parent.glob("[0-9a-f]" * 64 + ".npz")
+        for entry in sorted(entries, key=os.path.getmtime, reverse=True):
+            if (held := held + entry.stat().st_size) > self.limit_bytes:
+                entry.unlink()
+
+
+NO_CACHE = Cache(None)
+
+
+def _hash(key: object) -> str:
+    return hashlib.sha256(repr(key).encode()).hexdigest()
+
+
+def _content(audio: Audio) -> str:
+    if audio.sha256:
+        return audio.sha256
+    with audio.path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@cache
+def _code() -> str:
+    """An upgrade from git changes the code but not the version."""
+    sources = [path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))]
+    return _hash([sources, *map(version, ("numba", "numpy", "scikit-learn", "scipy"))])
