@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from songtree.analysis.sharing import shared_map, sharing
+from songtree.analysis.sharing import optional, shared_map, sharing
 from songtree.analysis.threads import limit_threads
 from songtree.audio.source import Audio, Span
 from songtree.audio.synthetic import compose
@@ -55,3 +55,14 @@ def test_sharing_changes_no_digit_of_a_clustering(tmp_path, method):
     assert len(list(tmp_path.glob("*/*.npy"))) >= 2
     np.testing.assert_array_equal(shared.linkage, alone.linkage)
     np.testing.assert_array_equal(shared.distances, alone.distances)
+
+
+def test_a_process_that_passes_over_optional_maps_reads_the_right_later_pieces(tmp_path):
+    with sharing(tmp_path):
+        with optional():
+            shared_map(np.ones, [1, 2])
+        shared_map(np.zeros, [3, 4])
+    with sharing(tmp_path):
+        with optional():
+            pass
+        assert [piece.tolist() for piece in shared_map(None, [3, 4])] == [[0] * 3, [0] * 4]

@@ -10,6 +10,7 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 from songtree.analysis import distances, plane, tree
 from songtree.analysis.arrays import groups_of
 from songtree.analysis.clustering.agglomerative import agglomerate, complete_tree, crown_of
+from songtree.analysis.clustering.graph import join_graph, neighbour_graph
 from songtree.analysis.separation import silhouettes
 
 SEEDS = st.integers(0, 10**6)
@@ -91,3 +92,25 @@ def test_silhouettes_agree_with_scikit_learn():
     cuts = [tree.cut_labels(linkage, k) for k in ks]
     expected = [silhouette_score(matrix, labels, metric="precomputed") for labels in cuts]
     np.testing.assert_allclose(silhouettes(matrix, linkage, ks), expected, atol=1e-5)
+
+
+def test_the_map_parts_types_that_no_plane_could_hold_apart():
+    rng, types = np.random.default_rng(0), np.arange(12).repeat(25)
+    points = 6 * np.eye(12)[types] + rng.normal(0, 0.5, (300, 12))
+    matrix = distance.squareform(distance.pdist(points, "sqeuclidean")).astype(np.float32)
+    places = plane.plane_map(matrix, distances.nearest_neighbours(matrix, 10), 0)
+    assert (
+        silhouette_score(places, types)
+        > 0.6
+        > silhouette_score(plane.classical_scaling(matrix), types)
+    )
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_joining_a_graph_is_average_linkage_on_its_weights(seed):
+    graph = neighbour_graph(scatter(seed, 20)[1])
+    weights = np.zeros((20, 20))
+    weights[graph.sources, graph.targets] = graph.weights
+    expected = hierarchy.linkage(distance.squareform(10 - weights, checks=False), "average")
+    joins = join_graph(graph)
+    np.testing.assert_allclose(joins[:, 2], 10 - expected[: len(joins), 2], atol=1e-9)

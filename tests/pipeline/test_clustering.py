@@ -145,8 +145,8 @@ def test_what_cannot_work_is_refused_without_reading_audio(calls, tmp_path, coun
 
 def test_a_job_too_large_for_the_memory_is_refused(calls, monkeypatch):
     monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(total=8e9))
-    with pytest.raises(InputError, match="36,000 units need about"):
-        check(calls[0] * 1000, ClusterSettings())
+    with pytest.raises(InputError, match=r"54,000 units need about .* Use 4000 landmarks"):
+        check(calls[0] * 1500, ClusterSettings(landmarks=0))
 
 
 @pytest.mark.parametrize("bad", [{"hop_s": float("nan")}, {"states": 10**6}, {"colour": 1}])
@@ -229,7 +229,7 @@ def test_humpback_songs_reach_the_wanted_v_measure(shared):
         task = read_task(shared / "data" / row["table"])
         found = cluster(task.spans, ClusterSettings(preset=row["preset"], k=len(set(task.labels))))
         scores.append(v_measure_score(task.labels, found.labels()))
-    assert np.mean(scores) >= 0.68
+    assert np.mean(scores) >= 0.74
 
 
 @pytest.mark.parametrize("preset", ["butler-whale", "butler-speech", "adi-beluga"])

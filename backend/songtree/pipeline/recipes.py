@@ -56,11 +56,13 @@ _BELUGA_HEARING = {"hearing_low_hz": 100, "hearing_high_hz": 150_000}
 
 PRESETS: dict[Preset, Recipe] = {
     "auto": _OURS,
-    "humpback": _OURS.but(low_hz=50, high_hz=4000, window_s=0.064, hop_s=0.032),
+    "humpback": _OURS.but(low_hz=30, high_hz=4000, window_s=0.08, hop_s=0.032),
     "beluga": _OURS.but(low_hz=300, high_hz=20_000, window_s=0.02, hop_s=0.01, **_BELUGA_HEARING),
     "orca": _OURS.but(low_hz=300, high_hz=10_000, window_s=0.04, hop_s=0.02),
-    "songbird": _OURS.but(low_hz=500, high_hz=10_000, window_s=0.008, hop_s=0.003),
-    "speech": _OURS.but(low_hz=80, high_hz=4000, window_s=0.016, hop_s=0.008),
+    "songbird": _OURS.but(low_hz=400, high_hz=12_000, window_s=0.005, hop_s=0.002),
+    "speech": _OURS.but(
+        low_hz=200, high_hz=4000, window_s=0.016, hop_s=0.008, normalisation="mean"
+    ),
     "butler-whale": _BUTLER.but(features="ica", dimensions=12, deltas=0),
     "butler-speech": _BUTLER.but(features="cepstra", dimensions=10, deltas=1),
     "adi-beluga": _BUTLER.but(
