@@ -1,21 +1,16 @@
 """How quick the pages are in Chromium, with the 7,652 Bengalese finch syllables and long audio."""
 
 import io
-import shutil
-import time
-from collections.abc import Callable
 from statistics import median
-from tempfile import TemporaryDirectory
 from typing import Any
 
-import numpy as np
 import soundfile
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page
 
-from benchmarks.serving import DATA, project_of
+from benchmarks.data import DATA
+from benchmarks.serving import project_of, served_page
 from songtree.audio.synthetic import compose
 from tests.projects import Project
-from tests.servers import Server, until
 
 _PAINTED = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
 _NEW_CUT = f"""async key => {{
@@ -36,12 +31,6 @@ _NEXT_SCREEN = f"""async () => {{
     await {_PAINTED};
     return [seen, grid.scrollTop === before];
 }}"""
-
-
-def seconds(action: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    action()
-    return time.perf_counter() - start
 
 
 def open_cold(page: Page, url: str, selector: str) -> float:
@@ -109,55 +98,13 @@ def long_recording(page: Page, client: Any) -> None:
         print(f"Opening {name}: {first_s:.2f} s the first time, then {median(later_s):.2f} s")
 
 
-def small_run(page: Page, client: Any) -> None:
-    times_s = []
-    for _ in range(3):
-        project = project_of(client, DATA / "humpback", units=200)
-        page.goto(f"/projects/{project.id}")
-        button = page.get_by_role("button", name="Find types")
-        button.wait_for()
-        start = time.perf_counter()
-        button.click()
-        page.wait_for_selector(".dendrogram path", state="attached")
-        times_s.append(time.perf_counter() - start)
-    print(
-        f"200 humpback units, click to tree: {median(times_s):.1f} s (median of 3, nothing cached)"
-    )
-
-
-def while_running(project: Any) -> None:
-    def latencies_ms(more: Callable[[int], bool]) -> str:
-        found: list[float] = []
-        while more(len(found)):
-            query = {"onset_s": len(found) / 100, "offset_s": 1 + len(found) / 100, **display}
-            found.append(1e3 * seconds(lambda: project.get("recordings/1/spectrogram", **query)))  # noqa: B023
-            time.sleep(0.05)
-        return f"{np.percentile(found, 95):.0f} ms"
-
-    display = project.get("display")
-    idle = latencies_ms(lambda done: done < 50)
-    run_id = project.start(settings={"preset": "songbird"})
-    busy = latencies_ms(lambda _: project.get(f"runs/{run_id}")["state"] in ("queued", "running"))
-    print(f"A spectrogram, 95th percentile: {idle} idle, {busy} while a run uses every core")
-
-
 def main() -> None:
-    with (
-        TemporaryDirectory() as folder,
-        Server(data_dir=folder) as server,
-        sync_playwright() as tools,
-    ):
-        browser = tools.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(base_url=server.url, viewport={"width": 1920, "height": 1080})
-        page.set_default_timeout(300_000)
-        until(lambda: not server.client.get("/api/health").json()["compiling"])
-        small_run(page, server.client)
-        page.goto("about:blank")
-        finches = project_of(server.client, DATA / "bengalese-bird0")
-        while_running(finches)
+    with served_page() as (page, client):
+        finches = project_of(client, DATA / "bengalese-bird0")
+        finches.run(settings={"preset": "songbird"})
         tree(page, finches)
         scrolling(page, finches)
-        long_recording(page, server.client)
+        long_recording(page, client)
 
 
 if __name__ == "__main__":

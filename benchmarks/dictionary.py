@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.papers.data import DATA, Task, read_task
+from benchmarks.data import DATA, Task, read_task
 from songtree.analysis.arrays import Indices
 from songtree.pipeline.dictionary import (
     Dictionary,

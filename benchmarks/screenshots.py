@@ -8,7 +8,8 @@ from tempfile import TemporaryDirectory
 from PIL import Image
 from playwright.sync_api import Page, sync_playwright
 
-from benchmarks.serving import DATA, project_of
+from benchmarks.data import DATA
+from benchmarks.serving import project_of
 from songtree.audio.decoding import find_audio
 from tests.projects import Project, ok
 from tests.servers import Server

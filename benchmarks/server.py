@@ -11,7 +11,8 @@ import httpx2
 import numpy as np
 import psutil
 
-from benchmarks.serving import DATA, project_of
+from benchmarks.data import DATA
+from benchmarks.serving import project_of
 from songtree.installation import Installation
 from songtree.settings import Settings
 from tests.people import bearer

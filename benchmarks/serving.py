@@ -1,12 +1,32 @@
 """What the browser and server benchmarks share: a running server, and real data in a project."""
 
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
+
+from playwright.sync_api import Page, sync_playwright
 
 from songtree.audio.decoding import find_audio
 from tests.projects import Project
+from tests.servers import Server, until
 
-DATA = Path(__file__).parents[2] / "shared" / "data"
+
+@contextmanager
+def served_page() -> Iterator[tuple[Page, Any]]:
+    """A Chromium page and an API client, on a new server that has compiled its kernels."""
+    with (
+        TemporaryDirectory() as folder,
+        Server(data_dir=folder) as server,
+        sync_playwright() as tools,
+    ):
+        browser = tools.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(base_url=server.url, viewport={"width": 1920, "height": 1080})
+        page.set_default_timeout(300_000)
+        until(lambda: not server.client.get("/api/health").json()["compiling"])
+        yield page, server.client
 
 
 def project_of(

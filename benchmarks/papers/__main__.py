@@ -7,8 +7,8 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
+from benchmarks.data import DATA
 from benchmarks.papers import recordings, synthetic
-from benchmarks.papers.data import DATA
 from songtree.analysis.threads import limit_threads, thread_count
 
 PARTS: dict[str, Callable[[Path], None]] = {

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.papers.data import Task, read_task
+from benchmarks.data import Task, read_task
 from benchmarks.papers.drawing import draw
 from songtree.pipeline import analyses
 from songtree.pipeline.analyses import settings

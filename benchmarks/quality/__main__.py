@@ -15,22 +15,12 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import adjusted_rand_score, v_measure_score
 
-from benchmarks.papers.data import DATA, Task, read_task
+from benchmarks.data import DATA, Task, clustered, read_task
 from benchmarks.quality import peers
 from songtree.analysis.arrays import Indices
-from songtree.pipeline.clustering import cluster
-from songtree.pipeline.settings import ClusterSettings
 from songtree.presets import Preset
 
 OUT = Path(__file__).parents[1] / "out" / "quality"
-
-
-def clustered(task: Task, preset: Preset, k: int | None, seed: int) -> Indices:
-    """Units that were left out count as one cluster."""
-    found = cluster(task.spans, ClusterSettings(preset=preset, k=k, seed=seed))
-    labels = np.full(len(task.spans), -1)
-    labels[found.kept] = found.labels()
-    return labels
 
 
 def ours(task: Task, preset: Preset, seed: int) -> Iterator[tuple[str, Indices]]:

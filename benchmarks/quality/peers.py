@@ -24,8 +24,11 @@ def spectrograms(spans: Sequence[Span], preset: Preset) -> Sequences:
     return read_levels(spans, recipe).sequences
 
 
-def embed(levels: Sequences, seed: int) -> Doubles:
-    """UMAP of images whose width grows with the logarithm of duration, padded to one size."""
+def embed(levels: Sequences, seed: int | None) -> Doubles:
+    """UMAP of images whose width grows with the logarithm of duration, padded to one size.
+
+    It uses every core only without a seed.
+    """
     from umap import UMAP
 
     widths = np.ceil(_COLUMNS * np.log1p(levels.lengths) / np.log1p(levels.lengths.max()))

@@ -1,8 +1,5 @@
-import os
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.conftest import ROOT
 from tests.projects import Project, ok
@@ -13,18 +10,8 @@ PATIENCE_MS = 180_000
 expect.set_options(timeout=PATIENCE_MS)
 
 
-@pytest.fixture(scope="package")
-def chromium():
-    names = [os.environ.get("CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome"]
-    program = next(filter(None, map(shutil.which, names)), None)
-    if program is None:
-        pytest.skip("needs Chromium on the PATH, or its path in CHROMIUM")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
-
-
-@pytest.fixture(scope="package")
-def server(chromium, tmp_path_factory):
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
     with Server(data_dir=tmp_path_factory.mktemp("data")) as started:
         yield started
 
@@ -62,7 +49,7 @@ def project(server):
     return Project(server.client)
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def archive(server):
     project = Project(server.client).add_song(240)
     project.run(settings={"preset": "humpback", "k": 8})

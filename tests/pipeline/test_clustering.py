@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from scipy.cluster import hierarchy
 from sklearn.metrics import adjusted_rand_score, v_measure_score
 
-from benchmarks.papers.data import read_task
+from benchmarks.data import read_task
 from songtree.analysis import tree
 from songtree.analysis.threads import limit_threads
 from songtree.audio.source import Span

@@ -5,7 +5,7 @@ import pytest
 from scipy import signal
 from sklearn.metrics import adjusted_rand_score
 
-from benchmarks.papers.data import read_task
+from benchmarks.data import read_task
 from songtree.analysis import tree
 from songtree.audio.source import Span
 from songtree.pipeline.clustering import cluster

@@ -21,7 +21,6 @@ from songtree.report.comparing import compare
 from songtree.report.dendrogram import dendrogram
 from songtree.report.measuring import measure_types
 from songtree.report.study import Repertoire
-from tests.browser.conftest import chromium  # noqa: F401
 from tests.pipeline.conftest import SWEEPS_HZ, write_calls
 from tests.report.conftest import html_of, study_of
 
@@ -150,7 +149,7 @@ def test_a_large_scrambled_tree_is_drawn_in_bounded_space_and_loses_no_unit(stud
     assert sum(block.units for block in blocks) == count
 
 
-def test_it_opens_offline_with_sound_and_users_text_stays_text(study, tmp_path, chromium):  # noqa: F811
+def test_it_opens_offline_with_sound_and_users_text_stays_text(study, tmp_path, chromium):
     hostile = replace(
         study,
         title=HOSTILE,

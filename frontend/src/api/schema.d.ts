@@ -1397,6 +1397,8 @@ export interface paths {
         /**
          * Export Distances
          * @description An .npz file of `distances`, whose rows and columns follow `unit_ids`.
+         *
+         *     A run with landmarks has the distances between those alone.
          */
         get: operations["export_distances"];
         put?: never;
@@ -1726,9 +1728,9 @@ export interface components {
             seed?: number;
             /**
              * Rule for the number of types
-             * @description Used when you give no number: how far types stand apart (silhouette), how well their models fit (BIC), or how well two halves of the data agree (dissimilarity).
+             * @description Used when you give no number: how far types stand apart (separation), how well their models fit (BIC), or how well two halves of the data agree (dissimilarity).
              */
-            k_rule?: ("silhouette" | "bic" | "dissimilarity") | null;
+            k_rule?: ("separation" | "bic" | "dissimilarity") | null;
             /**
              * Features
              * @description How each moment of sound is described. Shape: the outline of the spectrum, the slope of the pitch, and timing. Mel: the main patterns of a mel spectrogram. Spectrogram: 50 even bands; PCA and ICA: its main or its independent patterns. Cepstra, MFCC and Greenwood: the outline of the spectrum on an even scale, on that of human hearing, or on that of your species' hearing.
@@ -1754,6 +1756,11 @@ export interface components {
              * @description Subtracts each recording's background, and makes loud and faint units alike.
              */
             remove_noise?: boolean | null;
+            /**
+             * Set junk aside
+             * @description Leaves out units that hold only background noise or are unlike every other unit, so that they do not use up types. They are listed with the reason.
+             */
+            set_aside?: boolean | null;
             /**
              * Lowest frequency (Hz)
              * @description Sound below this is ignored.
@@ -1829,6 +1836,11 @@ export interface components {
              * @description The divisive method splits the group that gains most by it, or the one that fits worst per spectrogram slice, or, as published, worst per unit, which depends on length.
              */
             split_rule?: ("gain" | "per-frame" | "per-unit") | null;
+            /**
+             * Landmarks
+             * @description Builds the tree from this many units, drawn at random, and joins every other unit to the most alike of them. 0 compares every unit with every other, which songtree does by itself up to 20,000 units.
+             */
+            landmarks?: number | null;
         };
         /**
          * Fit of clusters against your labels
@@ -2088,7 +2100,7 @@ export interface components {
              * Features to compare
              * @description The ways of describing each moment of sound. The band, the window and the removal of noise stay as they were for the tree.
              * @default [
-             *       "mel",
+             *       "shape",
              *       "spectrogram",
              *       "cepstra",
              *       "ica"
@@ -2152,7 +2164,7 @@ export interface components {
              * Features to compare
              * @description The ways of describing each moment of sound. The band, the window and the removal of noise stay as they were for the tree.
              * @default [
-             *       "mel",
+             *       "shape",
              *       "greenwood"
              *     ]
              */
@@ -2251,6 +2263,11 @@ export interface components {
              * @description How many are alive. This and `broker` are null where the server computes runs itself.
              */
             workers: number | null;
+            /**
+             * Compiling
+             * @description True just after a start. After the very first, runs are slow until it ends.
+             */
+            compiling: boolean;
         };
         /**
          * HeatMap
@@ -2847,10 +2864,10 @@ export interface components {
             seed: number;
             /**
              * Rule for the number of types
-             * @description Used when you give no number: how far types stand apart (silhouette), how well their models fit (BIC), or how well two halves of the data agree (dissimilarity).
+             * @description Used when you give no number: how far types stand apart (separation), how well their models fit (BIC), or how well two halves of the data agree (dissimilarity).
              * @enum {string}
              */
-            k_rule: "silhouette" | "bic" | "dissimilarity";
+            k_rule: "separation" | "bic" | "dissimilarity";
             /**
              * Features
              * @description How each moment of sound is described. Shape: the outline of the spectrum, the slope of the pitch, and timing. Mel: the main patterns of a mel spectrogram. Spectrogram: 50 even bands; PCA and ICA: its main or its independent patterns. Cepstra, MFCC and Greenwood: the outline of the spectrum on an even scale, on that of human hearing, or on that of your species' hearing.
@@ -2878,6 +2895,11 @@ export interface components {
              * @description Subtracts each recording's background, and makes loud and faint units alike.
              */
             remove_noise: boolean;
+            /**
+             * Set junk aside
+             * @description Leaves out units that hold only background noise or are unlike every other unit, so that they do not use up types. They are listed with the reason.
+             */
+            set_aside: boolean;
             /**
              * Lowest frequency (Hz)
              * @description Sound below this is ignored.
@@ -2958,6 +2980,11 @@ export interface components {
              * @enum {string}
              */
             split_rule: "gain" | "per-frame" | "per-unit";
+            /**
+             * Landmarks
+             * @description Builds the tree from this many units, drawn at random, and joins every other unit to the most alike of them. 0 compares every unit with every other, which songtree does by itself up to 20,000 units.
+             */
+            landmarks: number;
         };
         /** RecordingChange */
         RecordingChange: {

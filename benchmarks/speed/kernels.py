@@ -1,17 +1,18 @@
-"""The HMM kernels beside hmmlearn on one core, as ratios measured in one run."""
+"""The HMM kernels beside hmmlearn and dynamax on one core, as ratios measured in one run."""
 
-import logging
-import platform
-import time
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
-import hmmlearn.hmm
 import numpy as np
+import psutil
 from threadpoolctl import threadpool_limits
 
-from songtree.analysis.arrays import Sequences
-from songtree.analysis.hmm.models import Topology
+from benchmarks import timing
+from songtree.analysis.arrays import Doubles, Sequences
+from songtree.analysis.hmm.models import Models, Topology
 from songtree.analysis.hmm.scoring import score
 from songtree.analysis.hmm.training import Training, train
 from songtree.analysis.threads import limit_threads
@@ -36,14 +37,32 @@ SAMPLE = 8
 """hmmlearn is timed on this many units, and on their square of pairs."""
 
 
-def seconds(job: Callable[[], object]) -> float:
-    """The best of five, which leaves out compilation and other programs' bursts."""
-    times = []
-    for _ in range(5):
-        start = time.perf_counter()
-        job()
-        times.append(time.perf_counter() - start)
-    return min(times)
+seconds = partial(timing.seconds, best_of=7)
+
+
+def dynamax_s(models: Models, walks: Doubles) -> float:
+    """One likelihood of all pairs, under `jit` and `vmap`, by the quicker of two formulations."""
+    import jax
+    from dynamax.hidden_markov_model import hmm_filter
+
+    def by_differences(means: Any, variances: Any, frames: Any) -> Any:
+        return ((frames[:, None] - means) ** 2 / variances).sum(axis=2)
+
+    def by_products(means: Any, variances: Any, frames: Any) -> Any:
+        linear = frames**2 @ (1 / variances).T - 2 * frames @ (means / variances).T
+        return linear + (means**2 / variances).sum(axis=1)
+
+    def timed(squares: Callable[..., Any]) -> float:
+        def likelihood(start: Any, moves: Any, means: Any, variances: Any, frames: Any) -> Any:
+            constant = jax.numpy.log(2 * np.pi * variances).sum(axis=1)
+            emissions = -(squares(means, variances, frames) + constant) / 2
+            return hmm_filter(start, moves, emissions).marginal_loglik
+
+        pairs = jax.jit(jax.vmap(jax.vmap(likelihood, (0, 0, 0, 0, None)), (*[None] * 4, 0)))
+        arrays = [jax.numpy.asarray(each) for each in (*models.arrays().values(), walks)]
+        return seconds(lambda: pairs(*arrays).block_until_ready()) / len(models) / len(walks)
+
+    return min(timed(by_differences), timed(by_products))
 
 
 def matrix_multiply_flops() -> float:
@@ -80,6 +99,13 @@ def measure(shape: Shape, peak_flops: float) -> None:
     reference_fit_s = seconds(fit_references) / SAMPLE
     with limit_threads(2):
         two_threads_s = seconds(lambda: score(models, units)) / count**2
+    # JAX has no setting for its threads, so they are all held to one core.
+    process, cores = psutil.Process(), sorted(os.sched_getaffinity(0))
+    for allowed in cores[:1], cores:
+        for thread in process.threads():
+            os.sched_setaffinity(thread.id, allowed)
+        if allowed is not cores:
+            peer_s = dynamax_s(models.take(range(count // 8)), walks[: count // 8])
     share = 4 * shape.frames * shape.states * shape.dimensions / pair_s / peak_flops
 
     print(f"\n{shape.name}: T = {shape.frames}, Q = {shape.states}, D = {shape.dimensions}")
@@ -92,19 +118,14 @@ def measure(shape: Shape, peak_flops: float) -> None:
             f"  {name:26} {ours_s * 1e6:8.2f} µs; hmmlearn {theirs_s * 1e6:8.0f} µs;"
             f" {theirs_s / ours_s:5.0f} times"
         )
+    print(f"  dynamax, a likelihood {peer_s * 1e6:13.2f} µs; {peer_s / pair_s:.1f} times")
     print(f"  the Gaussians alone make {share:.0%} of the float32 matrix-multiply rate")
     print(f"  two threads give {pair_s / two_threads_s:.2f} times one")
 
 
 def main() -> None:
-    # hmmlearn warns at every fit that one unit is little data.
-    logging.getLogger(hmmlearn.__name__).setLevel(logging.ERROR)
     with threadpool_limits(1), limit_threads(1):
         peak_flops = matrix_multiply_flops()
-        print(f"{platform.platform()}; float32 matrix multiply {peak_flops / 1e9:.0f} GFLOP/s")
+        print(f"Float32 matrix multiply {peak_flops / 1e9:.0f} GFLOP/s")
         for shape in SHAPES:
             measure(shape, peak_flops)
-
-
-if __name__ == "__main__":
-    main()

@@ -1,15 +1,20 @@
-"""Labelled units from the data folder beside the checkout."""
+"""Labelled units from the data folder beside the checkout, and our clusters of them."""
 
 import csv
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 import soundfile
 
+from songtree.analysis.arrays import Indices
 from songtree.audio.source import Audio, Span
+from songtree.pipeline.clustering import cluster
+from songtree.pipeline.settings import ClusterSettings
+from songtree.presets import Preset
 
-DATA = Path(__file__).parents[3] / "shared" / "data"
+DATA = Path(__file__).parents[2] / "shared" / "data"
 
 
 @dataclass(frozen=True)
@@ -32,3 +37,13 @@ def read_task(table: Path) -> Task:
         for row in rows
     ]
     return Task(spans, [row["label"] for row in rows])
+
+
+def clustered(
+    task: Task, preset: Preset, k: int | None, seed: int, landmarks: int | None = None
+) -> Indices:
+    """Units that were left out count as one cluster, -1."""
+    found = cluster(task.spans, ClusterSettings(preset=preset, k=k, seed=seed, landmarks=landmarks))
+    labels = np.full(len(task.spans), -1)
+    labels[found.kept] = found.labels()
+    return labels

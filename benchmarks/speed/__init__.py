@@ -1,0 +1,1 @@
+"""Kernels, whole jobs and scale, each beside a baseline that is timed in the same run."""
