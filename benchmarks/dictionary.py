@@ -107,7 +107,7 @@ def _scale() -> str:
 def main() -> None:
     wanted, lines = sys.argv[1:], []
     for name, preset, splits in _sets():
-        if name in wanted or not wanted:
+        if name in wanted or not set(wanted) - {"--scale"}:
             figures = _figures(splits, preset)
             lines.append(f"{name}: " + ", ".join(f"{k} {v:.1%}" for k, v in figures.items()))
             print(lines[-1], flush=True)

@@ -6,7 +6,7 @@ from tests.projects import Project, ok
 from tests.servers import Server
 
 AXE = ROOT / "frontend/node_modules/axe-core/axe.min.js"
-PATIENCE_MS = 180_000
+PATIENCE_MS = 90_000
 expect.set_options(timeout=PATIENCE_MS)
 
 

@@ -31,7 +31,11 @@ const OF_A_RUN = [
   ],
   ["clusters", "Clusters", "CSV: each unit’s cluster, its fit, the runner-up and the margin."],
   ["tree", "Tree", "Newick, for R’s ape, FigTree or iTOL. Leaves are named by unit id."],
-  ["distances", "Distances", "The distance between every two units, as a NumPy .npz file."],
+  [
+    "distances",
+    "Distances",
+    "The distance between every two units (in a very large run, its landmarks), as a NumPy .npz file.",
+  ],
   ["features", "Features", "What the models saw of each unit, as a NumPy .npz file."],
   ["models", "Models", "One hidden Markov model a cluster, ready to load into hmmlearn."],
 ];

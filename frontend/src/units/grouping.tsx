@@ -111,7 +111,8 @@ const LEGEND_LENGTH = 24;
 
 export function Legend({ title, groups }: { title: string; groups: Group[] }) {
   return (
-    <ul className="row wrap plain-list legend" aria-label="Colours">
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, which the keyboard must reach
+    <ul className="row wrap plain-list legend" aria-label="Colours" tabIndex={0}>
       <li>{title}</li>
       {groups.slice(0, LEGEND_LENGTH).map((group) => (
         <li key={group.key} className="row tight" title={group.name}>

@@ -13,7 +13,7 @@ from songtree.pipeline.settings import Recipe
 from songtree.wording import count
 
 _FOLDS = 5
-_FALSE_ALARMS = 0.03
+_FALSE_ALARMS = 0.035
 """The share of held-out units of known types that may be called new."""
 _POOLED_UNITS = 10
 """A type's spread is drawn towards that of all types, as if by this many more units."""
