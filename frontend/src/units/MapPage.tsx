@@ -18,6 +18,8 @@ import { useUnits } from "./units";
 
 const SYMBOLS = ["circle", "diamond", "square", "triangle-up", "cross"];
 const LEGEND_LENGTH = 30;
+/** Each point is an SVG element, and many more would freeze the page. */
+const MOST_POINTS = 10_000;
 
 export function MapPage() {
   const clustering = useClustering();
@@ -31,7 +33,12 @@ function MapView({ clustering }: { clustering: Clustering }) {
   const present = useUnits().byId;
   const grouping = useGrouping("cluster");
   const { ids, only, select } = useSelection();
-  const groups = useMemo(() => grouped(grouping, units), [grouping, units]);
+  const shown = useMemo(() => {
+    const share = Math.min(MOST_POINTS / units.length, 1);
+    // An irrational step keeps no time with a song's repeats, which could hide a whole type.
+    return units.filter((_, at) => (at * Math.SQRT2) % 1 < share);
+  }, [units]);
+  const groups = useMemo(() => grouped(grouping, shown), [grouping, shown]);
   const spec = useMemo((): PlotSpec => {
     const hidden = { visible: false };
     const size = clamp(130 / Math.sqrt(units.length), 4, 10);
@@ -67,7 +74,7 @@ function MapView({ clustering }: { clustering: Clustering }) {
   return (
     <Page title="Map" sounds tools={<RunPicker />} aside={<Inspector />}>
       <Plot
-        title={`Map of ${count(units.length, "unit")}`}
+        title={`Map of ${count(shown.length, "unit")}${shown.length < units.length ? `, drawn from ${units.length.toLocaleString("en")}` : ""}`}
         className="card map"
         spec={spec}
         tools={<GroupingPicker label="Colour by" grouping={grouping} />}
