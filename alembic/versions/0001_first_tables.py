@@ -60,6 +60,7 @@ def upgrade() -> None:
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("author", sa.Text(), nullable=False),
         sa.Column("sample", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("from_run", sa.Integer(), nullable=True),
         sa.ForeignKeyConstraint(
             ["project_id"], ["projects.id"], name=op.f("fk_label_sets_projects"), ondelete="CASCADE"
         ),
@@ -162,6 +163,22 @@ def upgrade() -> None:
             ondelete="CASCADE",
         ),
         sa.PrimaryKeyConstraint("project_id", "run_id", "nodes", name=op.f("pk_cluster_names")),
+    )
+    op.create_table(
+        "cuts",
+        sa.Column("project_id", sa.Integer(), nullable=False),
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("cut", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["project_id", "run_id"],
+            ["runs.project_id", "runs.id"],
+            name=op.f("fk_cuts_runs"),
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name=op.f("fk_cuts_projects"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("project_id", "run_id", name=op.f("pk_cuts")),
     )
     op.create_table(
         "dismissals",

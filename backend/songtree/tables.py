@@ -6,7 +6,7 @@ from songtree.history.models import Edit
 from songtree.labels.models import Label, LabelSet, LabelType
 from songtree.projects.models import Project
 from songtree.recordings.models import Recording
-from songtree.runs.models import ClusterName, Run
+from songtree.runs.models import ClusterName, Run, SavedCut
 from songtree.songs.models import Passage
 from songtree.units.models import Dismissal, Unit
 
@@ -16,7 +16,10 @@ ACCOUNT_TABLES = (User, Token, Member)
 
 EDITABLE: dict[str, type[InProject]] = {
     model.__tablename__: model
-    for model in (Recording, Unit, Dismissal, LabelSet, LabelType, Label, ClusterName, Passage)
+    for model in (
+        *(Recording, Unit, Dismissal, LabelSet, LabelType, Label),
+        *(ClusterName, SavedCut, Passage),
+    )
 }
 """The tables that change only through `history.editor`, by name."""
 

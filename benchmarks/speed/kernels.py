@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -29,8 +30,8 @@ class Shape:
 
 
 SHAPES = (
-    Shape("Butler", 40, 5, 12, "ergodic", 1024),
-    Shape("Adi", 400, 15, 36, "left-to-right", 128),
+    Shape("Butler", 40, 5, 12, "ergodic", 3072),
+    Shape("Adi", 400, 15, 36, "left-to-right", 256),
 )
 PASSES = 10
 SAMPLE = 8
@@ -103,7 +104,8 @@ def measure(shape: Shape, peak_flops: float) -> None:
     process, cores = psutil.Process(), sorted(os.sched_getaffinity(0))
     for allowed in cores[:1], cores:
         for thread in process.threads():
-            os.sched_setaffinity(thread.id, allowed)
+            with suppress(ProcessLookupError):
+                os.sched_setaffinity(thread.id, allowed)
         if allowed is not cores:
             peer_s = dynamax_s(models.take(range(count // 8)), walks[: count // 8])
     share = 4 * shape.frames * shape.states * shape.dimensions / pair_s / peak_flops

@@ -11,7 +11,7 @@ from songtree.analysis import distances, plane, tree
 from songtree.analysis.arrays import groups_of
 from songtree.analysis.clustering.agglomerative import agglomerate, complete_tree, crown_of
 from songtree.analysis.clustering.graph import join_graph, neighbour_graph
-from songtree.analysis.separation import silhouettes
+from songtree.analysis.separation import graph_scores, silhouettes
 
 SEEDS = st.integers(0, 10**6)
 
@@ -92,6 +92,17 @@ def test_silhouettes_agree_with_scikit_learn():
     cuts = [tree.cut_labels(linkage, k) for k in ks]
     expected = [silhouette_score(matrix, labels, metric="precomputed") for labels in cuts]
     np.testing.assert_allclose(silhouettes(matrix, linkage, ks), expected, atol=1e-5)
+
+
+def test_modularities_agree_with_the_sum_over_all_pairs():
+    _, matrix = scatter(5, 50)
+    graph, linkage, ks = neighbour_graph(matrix), agglomerate(matrix, "average"), range(2, 12)
+    weights = np.zeros((50, 50))
+    weights[graph.sources, graph.targets] = graph.weights / graph.weights.sum()
+    surplus = weights - 0.75 * np.outer(weights.sum(axis=1), weights.sum(axis=1))
+    cuts = [tree.cut_labels(linkage, k) for k in ks]
+    expected = [surplus[labels[:, None] == labels].sum() for labels in cuts]
+    np.testing.assert_allclose(graph_scores(graph, linkage, ks)[0], expected, atol=1e-6)
 
 
 def test_the_map_parts_types_that_no_plane_could_hold_apart():

@@ -168,14 +168,20 @@ def test_branches_are_split_and_merged_and_the_cut_survives_a_reload(page, clust
     cards = page.get_by_role("list", name="Clusters").get_by_role("listitem")
     button(page, "Split cluster 1").click()
     expect(cards).to_have_count(4)
+    page.get_by_label("Name of cluster 4").fill("whoop")
+    press(page, "Enter")
     for number in (1, 4):
         page.get_by_label(f"Tick cluster {number} ").check()
     button(page, "Merge").click()
     expect(cards).to_have_count(3)
     sizes = cards.get_by_role("link").all_text_contents()
-    assert "." in page.url.split("cut=")[1]
-    page.reload()
+    saved(page)
+    assert "." in clustered.get("runs/1/cut")["cut"]
+    page.goto(f"/projects/{clustered.id}/tree")
     expect(cards.get_by_role("link")).to_have_text(sizes)
+    expect(page.get_by_label("Name of cluster 1")).to_have_value("whoop")
+    press(page, "Control+z")
+    expect(cards).to_have_count(4)
     for format, start in [("SVG", b"<svg"), ("PNG", b"\x89PNG")]:
         with page.expect_download() as download:
             page.get_by_role("figure").first.get_by_role("button", name=format).click()

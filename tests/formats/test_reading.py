@@ -6,6 +6,7 @@ import xlsxwriter
 
 from songtree.errors import InputError
 from songtree.formats import sheets
+from songtree.formats.cells import number
 from songtree.formats.placing import rows_without_audio
 from songtree.formats.reading import Reading, UnclearTableError, read_table
 
@@ -231,3 +232,11 @@ def test_a_table_past_a_limit_is_refused(read, monkeypatch, limit):
     monkeypatch.setattr(sheets, limit, 1)
     with pytest.raises(InputError, match=r"larger than|more than|too long"):
         read(CLEAN)
+
+
+@pytest.mark.parametrize(
+    ("cell", "expected"),
+    [("2:03:04.5", 7384.5), ("3:04,5", 184.5), ("1 234,5", 1234.5), ("1:75", None), ("inf", None)],
+)
+def test_numbers_are_read_as_people_write_them(cell, expected):
+    assert number(cell) == expected

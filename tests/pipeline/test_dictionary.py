@@ -134,10 +134,11 @@ def test_batches_change_nothing_and_silent_units_are_unusable(
         train_dictionary([*calls[0], silent], [*calls[1], "hush"], SPEECH)
 
 
-def test_what_cannot_work_is_refused_without_reading_audio(dictionary, tmp_path):
+def test_what_cannot_work_is_refused_without_reading_audio(dictionary, calls, tmp_path):
     slow = Span(Audio(tmp_path / "absent.wav", 6000, 1, 6000), 0, 0, 1)
     with pytest.raises(InputError, match="listens up to 4000 Hz"):
         check_applying(dictionary, [slow])
+    assert apply_dictionary(dictionary, [slow, calls[0][0]]).verdict == ["unusable", "known"]
     with pytest.raises(InputError, match="needs labelled units"):
         check_training([slow], [""], SPEECH)
     with pytest.raises(InputError, match="too long to learn from"):

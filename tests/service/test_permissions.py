@@ -139,6 +139,9 @@ def test_a_blind_observer_hears_labels_and_undoes_within_the_sample(lab):
     assert sorted(blind["sample"]) == [unit["id"] for unit in units]
     span = {key: units[0][key] for key in ("onset_s", "offset_s")}
     assert observer.get("recordings/1/sound", **span).content.startswith(b"RIFF")
+    for edge, beyond_s in ("onset_s", -0.1), ("offset_s", 0.1):
+        longer = span | {edge: span[edge] + beyond_s}
+        assert "blind" in refusal(observer.send("GET", "recordings/1/sound", **longer), 403)
     assert not any(each["unit_ids"] for each in observer.get(f"label-sets/{blind['id']}/types"))
     observer.undo(ok(observer.relabel(units[0]["id"], None, "cry", blind["id"])))
     outside = min(set(range(1, 9)) - set(blind["sample"]))

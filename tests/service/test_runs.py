@@ -86,6 +86,38 @@ def test_a_cut_that_is_no_partition_is_refused(clustered, cut):
     assert "cluster" in refusal(clustered.send("GET", "runs/1/fit", cut=cut))
 
 
+def test_a_saved_cut_is_the_default_everywhere_until_it_is_undone(clustered):
+    def cuts():
+        columns = clustered.get("comparison", rows="set:1", columns="run:1")["columns"]
+        fit = clustered.get("runs/1/fit")
+        return int(clustered.get("runs/1/cut")["cut"]), len(columns), max(fit["cluster"])
+
+    first, second = (ok(clustered.send("PUT", "runs/1/cut", {"cut": cut})) for cut in "53")
+    assert "cluster" in refusal(clustered.send("PUT", "runs/1/cut", {"cut": "0_1"}))
+    assert cuts() == (3, 3, 3)
+    clustered.undo(second)
+    assert cuts() == (5, 5, 5)
+    clustered.undo(first)
+    assert cuts() == (8, 8, 8)
+
+
+def test_labels_saved_from_a_tree_can_be_reported_but_never_vouch_for_it(clustered):
+    clustered.post("label-sets", {"name": "Corrected", "copy_of": "run:1:3"})
+    clustered.post("label-sets", {"name": "Recopied", "copy_of": "set:2"})
+    assert [each["from_run"] for each in clustered.get("label-sets")] == [None, 1, 1]
+    ok(clustered.relabel(1, clustered.labels(2)[1], "oddity", 2))
+    page = clustered.get("runs/1/exports/report", label_set_id=2).text
+    assert "sorted into 4 types by clustering and then by hand" in page
+    assert "Examples of oddity" in page
+    assert "All units were imported from tables or clips." in page
+    assert "“type” against the types" in page
+    assert "Corrected" not in page
+    assert "Recopied" not in page
+    assert "not saved from" in refusal(
+        clustered.send("GET", "runs/1/exports/report", label_set_id=1)
+    )
+
+
 def test_the_penalty_weight_changes_the_findings_without_a_new_run(clustered):
     plain, strict = (clustered.get("runs/2/findings", penalty_weight=w) for w in (1, 50))
     assert plain["conclusion"] != strict["conclusion"]

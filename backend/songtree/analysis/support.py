@@ -8,9 +8,9 @@ from songtree.analysis import tree
 from songtree.analysis.arrays import Doubles, Indices
 from songtree.analysis.threads import thread_map
 
-_DRAWS = 20
-_SHARE = 0.8
-_MOST_UNITS = 600
+DRAWS = 20
+SHARE = 0.8
+MOST_UNITS = 600
 _DEEPEST_CUT = 100
 _LEAST_LEAVES = 2
 
@@ -25,7 +25,7 @@ def branch_support(linkage: Doubles, regrow: Callable[[Indices], Doubles], seed:
     depth = min(count, _DEEPEST_CUT)
     twig_of, holds = tree.cut_labels(linkage, depth), tree.twigs_held(linkage, depth)
     twigs = np.column_stack(list(holds.values()))
-    size = min(max(round(_SHARE * count), 2), _MOST_UNITS)
+    size = min(max(round(SHARE * count), 2), MOST_UNITS)
 
     def overlaps(rng: np.random.Generator) -> Doubles:
         units = np.sort(rng.choice(count, size, replace=False))
@@ -36,9 +36,9 @@ def branch_support(linkage: Doubles, regrow: Callable[[Indices], Doubles], seed:
         best = (shared[size:] / (regrown[:, 3:] + shared[-1] - shared[size:])).max(axis=0)
         return np.where(shared[-1] >= _LEAST_LEAVES, best, np.nan)
 
-    found = np.array(thread_map(overlaps, np.random.default_rng(seed).spawn(_DRAWS)))
+    found = np.array(thread_map(overlaps, np.random.default_rng(seed).spawn(DRAWS)))
     seen = np.isfinite(found).sum(axis=0)
     support = np.full(2 * count - 1, np.nan)
     means = np.nansum(found, axis=0) / np.maximum(seen, 1)
-    support[list(holds)] = np.where(seen >= _DRAWS / 2, means, np.nan)
+    support[list(holds)] = np.where(seen >= DRAWS / 2, means, np.nan)
     return support

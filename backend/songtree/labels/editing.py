@@ -27,9 +27,12 @@ def labels_of(
     return {row.unit_id: row.name for part in parts for row in session.execute(part)}
 
 
-def create_label_set(editor: Editor, name: str, sample: list[int] | None = None) -> int:
+def create_label_set(
+    editor: Editor, name: str, sample: list[int] | None = None, from_run: int | None = None
+) -> int:
     require_free_name(editor, name)
-    return editor.create(LabelSet, [{"name": name, "author": editor.author, "sample": sample}])[0]
+    row = {"name": name, "author": editor.author, "sample": sample, "from_run": from_run}
+    return editor.create(LabelSet, [row])[0]
 
 
 def require_free_name(editor: Editor, name: str) -> None:

@@ -9,7 +9,7 @@ from songtree.db import find
 from songtree.dictionaries.results import suggestions_of
 from songtree.labels.editing import labels_of
 from songtree.labels.models import LabelSet
-from songtree.runs.models import ClusterName, Run
+from songtree.runs.models import ClusterName, Run, SavedCut
 from songtree.runs.results import Result, load_result
 from songtree.storage import ProjectFiles
 from songtree.wording import natural_order
@@ -23,6 +23,8 @@ class Labelling:
     labels: dict[int, str]
     """By unit id."""
     is_cut: bool
+    from_run: int | None
+    """The run that it is, or began as."""
 
 
 def load_labelling(db: Session, files: ProjectFiles, project_id: int, name: str) -> Labelling:
@@ -31,18 +33,18 @@ def load_labelling(db: Session, files: ProjectFiles, project_id: int, name: str)
         label_set = find(db, LabelSet, project_id, int(row_id))
         labels = labels_of(db, project_id, label_set.id)
         types = sorted(set(labels.values()), key=natural_order)
-        return Labelling(label_set.name, types, labels, is_cut=False)
+        return Labelling(label_set.name, types, labels, is_cut=False, from_run=label_set.from_run)
 
     run = find(db, Run, project_id, int(row_id))
     if run.kind == "match":
         return _suggested(files, run)
     result = load_result(files, run)
-    cut = rest[0] if rest else None
+    cut = rest[0] if rest else saved_cut(db, run)
     partition = result.partition(cut)
     types = cut_names(db, run, result, cut)
     labels = {unit: types[index] for unit, index in zip(result.unit_ids, partition, strict=True)}
     title = f"Run {run.id} at {len(types)} clusters"
-    return Labelling(title, list(dict.fromkeys(types)), labels, is_cut=True)
+    return Labelling(title, list(dict.fromkeys(types)), labels, is_cut=True, from_run=run.id)
 
 
 def _suggested(files: ProjectFiles, run: Run) -> Labelling:
@@ -53,7 +55,11 @@ def _suggested(files: ProjectFiles, run: Run) -> Labelling:
         if (name := each.type if each.verdict == "known" else each.proposal)
     }
     types = sorted(set(labels.values()), key=natural_order)
-    return Labelling(f"Dictionary, run {run.id}", types, labels, is_cut=False)
+    return Labelling(f"Dictionary, run {run.id}", types, labels, is_cut=False, from_run=run.id)
+
+
+def saved_cut(db: Session, run: Run) -> str | None:
+    return db.scalar(select(SavedCut.cut).filter_by(project_id=run.project_id, run_id=run.id))
 
 
 def cut_names(db: Session, run: Run, result: Result, cut: str | None) -> list[str]:

@@ -17,6 +17,8 @@ class LabelSet(InProject):
     author: Mapped[str]
     sample: Mapped[list[int] | None]
     """For a blind second observer: the units to label, in their random order."""
+    from_run: Mapped[int | None]
+    """The run whose clusters or suggestions it began as, which may since have been deleted."""
 
 
 class LabelType(InProject):

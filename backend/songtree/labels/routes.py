@@ -3,7 +3,7 @@ from typing import Annotated
 
 from fastapi import APIRouter
 from pydantic import Field
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from songtree.db import find
 from songtree.errors import ConflictError, InputError, NotFoundError
@@ -33,6 +33,10 @@ class LabelSetOut(Reply):
     author: str
     sample: list[int] | None
     """For a blind second observer: the units to label, in their random order."""
+    from_run: int | None
+    """The run whose clusters or suggestions it began as. Such labels are no test of a tree."""
+    labelled: int = 0
+    """How many units it has labelled."""
 
 
 class TypeOut(Reply):
@@ -80,15 +84,22 @@ def list_label_sets(db: Db, access: Observed) -> list[LabelSetOut]:
     query = select(LabelSet).filter_by(project_id=access.project.id).order_by(LabelSet.id)
     if access.blind_set_id:
         query = query.filter_by(id=access.blind_set_id)
-    return [LabelSetOut.model_validate(label_set) for label_set in db.scalars(query)]
+    counts = select(Label.label_set_id, func.count()).filter_by(project_id=access.project.id)
+    sizes = dict(db.execute(counts.group_by(Label.label_set_id)).all())
+    return [
+        LabelSetOut.model_validate(each).model_copy(update={"labelled": sizes.get(each.id, 0)})
+        for each in db.scalars(query)
+    ]
 
 
 @router.post("", status_code=201)
 def add_label_set(editor: Editing, files: Files, body: NewLabelSet) -> Created:
     with editor:
-        label_set_id = create_label_set(editor, body.name)
-        if body.copy_of:
+        if not body.copy_of:
+            label_set_id = create_label_set(editor, body.name)
+        else:
             source = load_labelling(editor.session, files, editor.project_id, body.copy_of)
+            label_set_id = create_label_set(editor, body.name, from_run=source.from_run)
             present = existing_units(editor, source.labels)
             type_ids(editor, label_set_id, source.types)
             set_labels(editor, label_set_id, {u: source.labels[u] for u in sorted(present)})

@@ -52,10 +52,11 @@ def advise(
         k, low, high, chart = _by_bic(corpus, linkage, recipe, progress)
     elif recipe.k_rule == "dissimilarity" and len(corpus) >= 4:
         k, low, high, chart = _by_dissimilarity(corpus, recipe, progress)
-    return _worded(k, low, high, clear and k > 1), chart, None if own is None else support
+    advice = _worded(k, low, high, clear and k > 1, most_types(len(corpus), recipe.k_rule))
+    return advice, chart, None if own is None else support
 
 
-def _worded(k: int, low: int, high: int, clear: bool) -> Advice:
+def _worded(k: int, low: int, high: int, clear: bool, most: int) -> Advice:
     if not clear:
         low = 1
         sentence = (
@@ -66,6 +67,8 @@ def _worded(k: int, low: int, high: int, clear: bool) -> Advice:
         sentence = f"There are about {count(k, 'type')}; {low} to {high} are plausible."
     else:
         sentence = f"The units fall into {count(k, 'type')}."
+    if clear and high == most:
+        sentence += f" No more than {most} were tried, so there may be more."
     return Advice(k=k, low=low, high=high, clear=clear, sentence=sentence)
 
 

@@ -30,7 +30,7 @@ class Settings(BaseModel):
 # Each option is described once, for both the overrides and the recipe.
 _PRESET = Field(
     title="Kind of sound",
-    description="Sets the band, the time scale and the models. Auto measures them from your units. "
+    description="Sets the band, the time scale and the models. Automatic measures your units. "
     "The presets named after Butler and Adi are those papers' recipes, unchanged.",
 )
 _METHOD = Field(

@@ -2,6 +2,8 @@
 
 import json
 
+from songtree.analysis import support
+from songtree.analysis.features.shape import GIST_FRAMES
 from songtree.pipeline.result import Clustering
 from songtree.pipeline.settings import Recipe
 from songtree.report.axes import exact
@@ -21,7 +23,8 @@ _SPLIT_RULES = {
     "per-unit": "with the lowest mean likelihood per unit",
 }
 _K_RULES = {
-    "separation": "The silhouettes, modularities and gaps of the cuts of the agglomerative tree",
+    "separation": "Separation, which joins each cut’s silhouette, its modularity on the neighbour "
+    "graph and the gap to the next merge,",
     "bic": "The Bayesian information criterion (Butler 2003)",
     "dissimilarity": "The dissimilarity between clusterings of random halves (Adi et al. 2008)",
 }
@@ -41,6 +44,7 @@ def paragraph(study: Study, repertoire: Repertoire) -> str:
             f"We left out {count(left_out, 'further unit')} as unusable, faint or unlike the rest."
             if left_out
             else "",
+            _sampling(study),
             _features(clustering),
             _models(clustering.recipe),
             _sorting(clustering),
@@ -50,7 +54,8 @@ def paragraph(study: Study, repertoire: Repertoire) -> str:
             else "",
             _number(clustering, repertoire),
             "Branch support is the mean Jaccard overlap of a branch with its closest match in "
-            "agglomerative trees regrown from random subsamples of the units.",
+            f"{support.DRAWS} agglomerative trees, each regrown from a random {support.SHARE:.0%} "
+            f"of the units (at most {support.MOST_UNITS}).",
             "No labels were used to build the tree.",
             f"The random seed was {clustering.recipe.seed}.",
         )
@@ -71,6 +76,12 @@ def settings_rows(recipe: Recipe) -> list[tuple[str, str, str]]:
 
 def settings_json(clustering: Clustering) -> str:
     return json.dumps(clustering.recipe.model_dump() | {"k": clustering.k})
+
+
+def _sampling(study: Study) -> str:
+    rates_khz = {span.audio.rate_hz / 1000 for span in study.spans}
+    low, high = min(rates_khz), max(rates_khz)
+    return f"The audio was sampled at {exact(low)}{f' to {exact(high)}' * (high > low)} kHz."
 
 
 def _features(clustering: Clustering) -> str:
@@ -139,7 +150,7 @@ def _sorting(clustering: Clustering) -> str:
         "models were standardised and made symmetric to give distances."
     )
     if recipe.features == "shape":
-        distances += " Each unit was scored on a fixed number of frames spread through its sound."
+        distances += f" Each unit was scored on {GIST_FRAMES} frames spread through its sound."
     linkage = _LINKAGES[recipe.linkage]
     if recipe.method == "agglomerative":
         text = f"{distances} The units were then joined into a tree by {linkage}"

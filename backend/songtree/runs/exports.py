@@ -14,10 +14,10 @@ from songtree.formats.sheets import write_csv
 from songtree.labels.labellings import cut_names
 from songtree.runs.models import Run
 from songtree.runs.results import fit
-from songtree.runs.trees import Clustered
+from songtree.runs.trees import ChosenCut, Clustered
 from songtree.web.context import Db, Viewed
 from songtree.web.downloads import binary, download, download_zip
-from songtree.web.schemas import Cut, Id
+from songtree.web.schemas import Id
 
 router = APIRouter(prefix="/projects/{project_id}/runs/{run_id}/exports", tags=["exports"])
 
@@ -40,7 +40,7 @@ def _npz(stem: str, **arrays: NDArray[Any]) -> Response:
 
 @router.get("/clusters", **binary())
 def export_clusters(
-    db: Db, project: Viewed, run_id: Id, result: Clustered, cut: Cut | None = None
+    db: Db, project: Viewed, run_id: Id, result: Clustered, cut: ChosenCut
 ) -> Response:
     """The units as the run saw them: cluster, log-likelihood per frame, runner-up and margin."""
     names = cut_names(db, find(db, Run, project.id, run_id), result, cut)
@@ -104,7 +104,7 @@ def export_features(project: Viewed, run_id: Id, result: Clustered) -> Response:
 
 @router.get("/models", **binary("application/zip"))
 def export_models(
-    db: Db, project: Viewed, run_id: Id, result: Clustered, cut: Cut | None = None
+    db: Db, project: Viewed, run_id: Id, result: Clustered, cut: ChosenCut
 ) -> Response:
     """An .npz file, a model a cluster: `names`, `start`, `transitions`, `means`, `variances`."""
     names = np.array(cut_names(db, find(db, Run, project.id, run_id), result, cut))

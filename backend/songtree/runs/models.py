@@ -51,6 +51,16 @@ class ClusterName(InProject):
     name: Mapped[str]
 
 
+class SavedCut(InProject):
+    """Where people last cut a run's tree."""
+
+    __tablename__ = "cuts"
+    __table_args__ = (refers("run_id", "runs", cascade=True),)
+
+    run_id: Mapped[int] = mapped_column(primary_key=True)
+    cut: Mapped[str]
+
+
 class Worker(Base):
     """A `songtree worker` process, for as long as it keeps saying that it is alive."""
 

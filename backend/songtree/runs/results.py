@@ -75,13 +75,13 @@ class Result:
             raise refusal
         return labels
 
-    def cautions(self, cut: str | None, recordings: Sequence[Recording]) -> list[str]:
+    def cautions(self, partition: NDArray[np.intp], recordings: Sequence[Recording]) -> list[str]:
         by_id = {recording.id: recording for recording in recordings}
         sources = [by_id[recording_id] for recording_id in self.units["recording_id"].tolist()]
         fields = dict.fromkeys(field for recording in recordings for field in recording.fields)
         factors = {field: [each.fields.get(field) for each in sources] for field in fields}
         factors["recording"] = [each.name for each in sources]
-        return trust.cautions(self.clustering, self.partition(cut), factors)
+        return trust.cautions(self.clustering, partition, factors)
 
 
 def require_done(run: Run, kind: str) -> None:

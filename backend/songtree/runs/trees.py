@@ -1,4 +1,4 @@
-"""Routes that read a finished clustering, and name its clusters."""
+"""Routes that read a finished clustering, cut its tree and name its clusters."""
 
 from typing import Annotated
 
@@ -9,15 +9,16 @@ from pydantic import BaseModel
 from songtree.db import find
 from songtree.errors import ConflictError
 from songtree.history.editor import Saved
-from songtree.labels.labellings import cluster_key, cluster_names
+from songtree.labels.labellings import cluster_key, cluster_names, saved_cut
 from songtree.pipeline.findings import Advice, Chart
 from songtree.pipeline.settings import Recipe
 from songtree.recordings.models import recordings_of
 from songtree.runs.job import Units
-from songtree.runs.models import ClusterName, Run
+from songtree.runs.models import ClusterName, Run, SavedCut
 from songtree.runs.results import Result, fit, load_result, require_done
 from songtree.web.context import Db, Editing, Files, Viewed
 from songtree.web.schemas import NODES_PATTERN, Body, Cut, Id, Reply, Text
+from songtree.wording import count
 
 router = APIRouter(prefix="/projects/{project_id}/runs/{run_id}", tags=["results"])
 
@@ -26,7 +27,12 @@ def _result(db: Db, project: Viewed, files: Files, run_id: Id) -> Result:
     return load_result(files, find(db, Run, project.id, run_id))
 
 
+def _cut(db: Db, project: Viewed, run_id: Id, cut: Cut | None = None) -> str | None:
+    return cut or saved_cut(db, find(db, Run, project.id, run_id))
+
+
 Clustered = Annotated[Result, Depends(_result)]
+ChosenCut = Annotated[str | None, Depends(_cut)]
 
 
 class Spans(BaseModel):
@@ -85,6 +91,10 @@ class LeafOut(Reply):
     """The likeliest state of its cluster's model at each time from the unit's onset."""
 
 
+class Cutting(Body):
+    cut: Cut
+
+
 class Naming(Body):
     name: Text
     was: Text = ""
@@ -121,7 +131,7 @@ def get_tree(result: Clustered) -> TreeOut:
 
 
 @router.get("/fit")
-def get_fit(result: Clustered, cut: Cut | None = None) -> FitOut:
+def get_fit(result: Clustered, cut: ChosenCut) -> FitOut:
     """How well each unit belongs to its cluster at a cut."""
     members = fit(result, cut)
     return FitOut(
@@ -133,13 +143,13 @@ def get_fit(result: Clustered, cut: Cut | None = None) -> FitOut:
 
 
 @router.get("/cautions")
-def list_cautions(db: Db, project: Viewed, result: Clustered, cut: Cut | None = None) -> list[str]:
+def list_cautions(db: Db, project: Viewed, result: Clustered, cut: ChosenCut) -> list[str]:
     """Whether the clusters follow the recording, its metadata or its noise suspiciously."""
-    return result.cautions(cut, recordings_of(db, project.id, removed=True))
+    return result.cautions(result.partition(cut), recordings_of(db, project.id, removed=True))
 
 
 @router.get("/units/{unit_id}")
-def get_leaf(result: Clustered, unit_id: Id, cut: Cut | None = None) -> LeafOut:
+def get_leaf(result: Clustered, unit_id: Id, cut: ChosenCut) -> LeafOut:
     from songtree.pipeline.membership import unit_path
 
     leaf = result.leaf(unit_id)
@@ -149,6 +159,25 @@ def get_leaf(result: Clustered, unit_id: Id, cut: Cut | None = None) -> LeafOut:
         times_s=path.times_s.tolist(),
         states=path.states.tolist(),
     )
+
+
+@router.get("/cut")
+def get_cut(db: Db, project: Viewed, run_id: Id, result: Clustered) -> Cutting:
+    """The cut last saved, or else the run's own. Routes that take a `cut` default to it."""
+    saved = saved_cut(db, find(db, Run, project.id, run_id))
+    return Cutting(cut=saved or str(result.clustering.k))
+
+
+@router.put("/cut")
+def save_cut(editor: Editing, run_id: Id, result: Clustered, body: Cutting) -> Saved:
+    clusters = int(result.partition(body.cut).max()) + 1
+    with editor:
+        find(editor.session, Run, editor.project_id, run_id)
+        if old := editor.rows(SavedCut, SavedCut.run_id == run_id):
+            editor.change(SavedCut, [(old[0], {"cut": body.cut})])
+        else:
+            editor.add(SavedCut, [{"run_id": run_id, "cut": body.cut}])
+        return editor.save(f"Cut the tree of run {run_id} into {count(clusters, 'cluster')}")
 
 
 @router.get("/names")

@@ -39,7 +39,7 @@ LabellingName = Annotated[
     Field(
         pattern=rf"^(set:[0-9]{{1,9}}|run:[0-9]{{1,9}}(:{CUT_PATTERN})?)$",
         max_length=20_000,
-        description="`set:3` is a label set, `run:2` a run's own cut, and `run:2:8` another cut",
+        description="`set:3` is a label set, `run:2` a run's saved cut, and `run:2:8` another",
     ),
 ]
 

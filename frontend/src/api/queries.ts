@@ -21,7 +21,7 @@ export function useProjectId(): number {
 
 /** What an edit can make stale. `fixed` is for results, which never change. */
 export type Topic =
-  "recordings" | "units" | "labels" | "runs" | "display" | "history" | "members" | "fixed";
+  "recordings" | "units" | "labels" | "runs" | "cuts" | "display" | "history" | "members" | "fixed";
 
 export function useProjectQuery<T>(
   key: [Topic, ...unknown[]],

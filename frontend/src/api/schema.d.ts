@@ -1253,6 +1253,27 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/projects/{project_id}/runs/{run_id}/cut": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Cut
+         * @description The cut last saved, or else the run's own. Routes that take a `cut` default to it.
+         */
+        get: operations["get_cut"];
+        /** Save Cut */
+        put: operations["save_cut"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/projects/{project_id}/runs/{run_id}/names": {
         parameters: {
             query?: never;
@@ -1705,7 +1726,7 @@ export interface components {
         ClusterSettings: {
             /**
              * Kind of sound
-             * @description Sets the band, the time scale and the models. Auto measures them from your units. The presets named after Butler and Adi are those papers' recipes, unchanged.
+             * @description Sets the band, the time scale and the models. Automatic measures your units. The presets named after Butler and Adi are those papers' recipes, unchanged.
              * @default auto
              * @enum {string}
              */
@@ -1900,6 +1921,14 @@ export interface components {
             /** Id */
             id: number;
         };
+        /** Cutting */
+        Cutting: {
+            /**
+             * Cut
+             * @description A number of clusters, such as `8`, or the tree's nodes in each cluster, such as `12.15_20_31` for three clusters of which the first joins two branches
+             */
+            cut: string;
+        };
         /**
          * DictionaryRequest
          * @description Learn a dictionary of types from a label set or a cut.
@@ -1932,7 +1961,7 @@ export interface components {
         DictionarySettings: {
             /**
              * Kind of sound
-             * @description Sets the band and the time scale. Auto measures them from your units.
+             * @description Sets the band and the time scale. Automatic measures your units.
              * @default auto
              * @enum {string}
              */
@@ -2324,6 +2353,17 @@ export interface components {
              * @description For a blind second observer: the units to label, in their random order.
              */
             sample: number[] | null;
+            /**
+             * From Run
+             * @description The run whose clusters or suggestions it began as. Such labels are no test of a tree.
+             */
+            from_run: number | null;
+            /**
+             * Labelled
+             * @description How many units it has labelled.
+             * @default 0
+             */
+            labelled: number;
         };
         /** LeafOut */
         LeafOut: {
@@ -2847,7 +2887,7 @@ export interface components {
         Recipe: {
             /**
              * Kind of sound
-             * @description Sets the band, the time scale and the models. Auto measures them from your units. The presets named after Butler and Adi are those papers' recipes, unchanged.
+             * @description Sets the band, the time scale and the models. Automatic measures your units. The presets named after Butler and Adi are those papers' recipes, unchanged.
              * @enum {string}
              */
             preset: "auto" | "humpback" | "beluga" | "orca" | "songbird" | "speech" | "butler-whale" | "butler-speech" | "adi-beluga";
@@ -3237,8 +3277,8 @@ export interface components {
          */
         SegmentSettings: {
             /**
-             * Preset
-             * @description Starting values for a kind of animal. Auto picks them from the recording.
+             * Kind of sound
+             * @description Starting values for a kind of animal. Automatic measures the recording.
              * @default auto
              * @enum {string}
              */
@@ -5688,9 +5728,9 @@ export interface operations {
     compare: {
         parameters: {
             query: {
-                /** @description `set:3` is a label set, `run:2` a run's own cut, and `run:2:8` another cut */
+                /** @description `set:3` is a label set, `run:2` a run's saved cut, and `run:2:8` another */
                 rows: string;
-                /** @description `set:3` is a label set, `run:2` a run's own cut, and `run:2:8` another cut */
+                /** @description `set:3` is a label set, `run:2` a run's saved cut, and `run:2:8` another */
                 columns: string;
                 recording_id?: number | null;
             };
@@ -6709,6 +6749,77 @@ export interface operations {
             };
         };
     };
+    get_cut: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                run_id: number;
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Cutting"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    save_cut: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Without accounts: who works, percent-encoded */
+                "x-author"?: string;
+            };
+            path: {
+                run_id: number;
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Cutting"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Saved"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_cluster_names: {
         parameters: {
             query?: never;
@@ -7052,6 +7163,8 @@ export interface operations {
     export_report: {
         parameters: {
             query?: {
+                /** @description Report this set, saved from the run, in place of a cut */
+                label_set_id?: number | null;
                 cut?: string | null;
             };
             header?: never;
@@ -7086,6 +7199,8 @@ export interface operations {
     export_supplement: {
         parameters: {
             query?: {
+                /** @description Report this set, saved from the run, in place of a cut */
+                label_set_id?: number | null;
                 cut?: string | null;
             };
             header?: never;

@@ -24,7 +24,9 @@ export function CheckView({ clustering, kind }: { clustering: Clustering; kind: 
   const [values, setValues] = useState<Values>({});
   const start = useStartRun(({ id }) => view.set({ result: id }));
   const runs = analysesOf(useRuns().data, clustering.run.id).filter(
-    ({ request }) => request.settings.kind === kind.kind,
+    ({ request }) =>
+      request.settings.kind === kind.kind &&
+      (!kind.needs_labels || request.label_set_id === set?.id),
   );
   const run = runs.find(({ id }) => id === Number(view.get("result"))) ?? runs[0];
   const lacksLabels = kind.needs_labels && !set;

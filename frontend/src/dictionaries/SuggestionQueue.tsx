@@ -56,11 +56,7 @@ export function SuggestionQueue({ match }: { match: MatchRun }) {
   const usable = query.data.filter(
     (each) => each.verdict !== "unusable" && units.byId.has(each.unit_id),
   );
-  const open = usable.filter((each) =>
-    before.has(each.unit_id)
-      ? each.verdict === "known" && before.get(each.unit_id) !== each.type
-      : true,
-  );
+  const open = usable.filter((each) => before.get(each.unit_id) !== nameOf(each));
   open.sort(
     (a, b) =>
       ORDER.indexOf(a.verdict) - ORDER.indexOf(b.verdict) ||
@@ -119,7 +115,10 @@ export function SuggestionQueue({ match }: { match: MatchRun }) {
   return (
     <>
       <div className="row">
-        <p className="grow">{match.message}</p>
+        <div className="grow">
+          <p>{match.message}</p>
+          <p className="small muted">{dictionary.data.calibration}</p>
+        </div>
         <Editable>
           {bulk("known", "known")}
           {bulk("new", "in new types")}
@@ -134,7 +133,7 @@ export function SuggestionQueue({ match }: { match: MatchRun }) {
         <ReviewQueue
           key={round}
           items={items}
-          intro={`${count(open.length, "unit")} without a label or with another, the most doubtful first.`}
+          intro={`${count(open.length, "unit")} unlabelled, disputed or new, the most doubtful first.`}
         />
       ) : (
         <>

@@ -10,6 +10,7 @@ export type Operation =
   | { kind: "move"; unit: Seen; to: Schemas["Box"] }
   | { kind: "split"; unit: Seen; at_s: number }
   | { kind: "merge" | "delete"; units: Seen[] }
+  | { kind: "cut"; runId: number; cut: string }
   | { kind: "name"; runId: number; nodes: string; name: string; was: string }
   | { kind: "field"; recordingId: number; field: string; value: string; was: string };
 
@@ -18,6 +19,7 @@ export function seen({ id, onset_s, offset_s, low_hz, high_hz }: Seen): Seen {
 }
 
 export function topicsOf({ kind }: Operation): Topic[] {
+  if (kind === "cut") return ["cuts"];
   if (kind === "label" || kind === "name") return ["labels"];
   return kind === "field" ? ["recordings"] : ["units", "labels", "runs"];
 }
@@ -55,6 +57,13 @@ export function send(
       return reply(api.POST("/api/projects/{project_id}/units/merge", { params, body: op.units }));
     case "delete":
       return reply(api.POST("/api/projects/{project_id}/units/delete", { params, body: op.units }));
+    case "cut":
+      return reply(
+        api.PUT("/api/projects/{project_id}/runs/{run_id}/cut", {
+          params: { path: { project_id, run_id: op.runId } },
+          body: { cut: op.cut },
+        }),
+      );
     case "name":
       return reply(
         api.PUT("/api/projects/{project_id}/runs/{run_id}/names/{nodes}", {

@@ -1,4 +1,4 @@
-import { createContext, type ReactNode, use, useMemo } from "react";
+import { createContext, type ReactNode, use, useMemo, useState } from "react";
 import { api, reply, type Schemas } from "../api/client";
 import { useProjectId, useProjectQuery } from "../api/queries";
 import { save, usePending } from "../history/outbox";
@@ -72,8 +72,13 @@ export const useLabels = () => use(Context) as Labels;
 
 export function LabelsProvider({ children }: { children: ReactNode }) {
   const sets = useLabelSets().data;
-  const wanted = Number(useView().get("set"));
+  // Without one in the URL it is the fullest, chosen once so that labelling cannot change which.
+  const [fullest, setFullest] = useState<number>();
+  const [first] =
+    sets?.filter(({ sample }) => !sample).sort((a, b) => b.labelled - a.labelled) ?? [];
+  if (first && !sets?.some(({ id }) => id === fullest)) setFullest(first.id);
+  const wanted = Number(useView().get("set")) || fullest;
   // A set that has gone is not replaced by another, which the next key press would then edit.
-  const set = sets?.find(({ id, sample }) => (wanted ? id === wanted : !sample));
+  const set = sets?.find(({ id }) => id === wanted);
   return <Context value={useLabelsOf(set)}>{children}</Context>;
 }

@@ -2,11 +2,11 @@ import { Download } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { projectUrl } from "../api/client";
 import { useProjectId } from "../api/queries";
-import { useLabelSets, useLabels } from "../labels/labels";
+import { type LabelSet, useLabelSets, useLabels } from "../labels/labels";
 import { Page } from "../shell/Page";
-import { useClustering } from "../tree/clustering";
+import { type Clustering, useClustering } from "../tree/clustering";
 import { RunPicker } from "../tree/RunPicker";
-import { Check, type Option, Select } from "../ui/controls";
+import { Check, type Option, Picker, Select } from "../ui/controls";
 import { count } from "../ui/format";
 import { ProjectSettings } from "./ProjectSettings";
 
@@ -18,7 +18,7 @@ const FORMATS: Option[] = [
   ["textgrid", "Praat TextGrids"],
 ];
 
-const OF_A_RUN = [
+const WRITE_UPS = [
   [
     "report",
     "Report",
@@ -29,6 +29,9 @@ const OF_A_RUN = [
     "Supplement",
     "The report, with the units and settings from which anyone can repeat the run.",
   ],
+];
+
+const OF_A_RUN = [
   ["clusters", "Clusters", "CSV: each unit’s cluster, its fit, the runner-up and the margin."],
   ["tree", "Tree", "Newick, for R’s ape, FigTree or iTOL. Leaves are named by unit id."],
   [
@@ -61,6 +64,45 @@ function Offer(props: { title: string; about: string; url: string; children?: Re
   );
 }
 
+/** Of the labels last saved from the run, since they hold any corrections, or else of its cut. */
+function WriteUp({ clustering, sets }: { clustering: Clustering; sets: LabelSet[] }) {
+  const { run, clusters, cutText } = clustering;
+  const projectId = useProjectId();
+  const [picked, setPicked] = useState<string>();
+  const options: Option[] = [
+    ...sets
+      .filter(({ from_run }) => from_run === run.id)
+      .map(({ id, name }) => [id, `Labels: ${name}`] as const)
+      .reverse(),
+    ["cut", `The tree, cut into ${count(clusters.length, "cluster")}`],
+  ];
+  const types = picked ?? String(options[0][0]);
+  return (
+    <section className="card stack">
+      <div className="row">
+        <h2 className="grow">Write up run {run.id}</h2>
+        {options.length > 1 && (
+          <Picker label="Types from" value={types} options={options} onChange={setPicked} />
+        )}
+      </div>
+      <ul className="plain-list offers">
+        {WRITE_UPS.map(([path, title, about]) => (
+          <Offer
+            key={path}
+            title={title}
+            about={about}
+            url={projectUrl(
+              projectId,
+              `runs/${run.id}/exports/${path}`,
+              types === "cut" ? { cut: cutText } : { label_set_id: types },
+            )}
+          />
+        ))}
+      </ul>
+    </section>
+  );
+}
+
 export function ExportPage() {
   const projectId = useProjectId();
   const clustering = useClustering();
@@ -68,7 +110,8 @@ export function ExportPage() {
   const [format, setFormat] = useState("csv");
   const [omitted, setOmitted] = useState<string[]>([]);
   const [folders, setFolders] = useState<string>();
-  const labellings = (useLabelSets().data ?? []).map(({ id, name }) => [`set:${id}`, name]);
+  const sets = useLabelSets().data ?? [];
+  const labellings = sets.map(({ id, name }) => [`set:${id}`, name]);
   const atCut =
     clustering &&
     `run ${clustering.run.id}, cut into ${count(clustering.clusters.length, "cluster")}`;
@@ -78,6 +121,7 @@ export function ExportPage() {
   const byType = folders ?? (set ? `set:${set.id}` : labellings[0]?.[0]);
   return (
     <Page title="Export" tools={<RunPicker />}>
+      {clustering && <WriteUp key={clustering.run.id} clustering={clustering} sets={sets} />}
       <section className="card stack">
         <h2>Units and labels</h2>
         <div className="row wrap tools-row">

@@ -137,7 +137,9 @@ export function TableImport({ tables, onClose }: { tables: Picked[]; onClose: ()
           disabled={!ready.length || run.isPending || previews.some((each) => each.isPending)}
           onClick={() => run.mutate()}
         >
-          {run.isPending ? "Importing…" : `Import ${count(units, "unit")}`}
+          {run.isPending
+            ? "Importing…"
+            : `Import ${ready.length > 1 ? count(ready.length, "table") : count(units, "unit")}`}
         </button>
       </div>
     </Dialog>

@@ -54,6 +54,14 @@ const SECTIONS = [
   ],
 ] as const;
 
+const PAGE_OF = {
+  segment: "",
+  cluster: "runs",
+  analysis: "checks",
+  dictionary: "dictionaries",
+  match: "dictionaries",
+};
+
 export function Brand() {
   return (
     <Link to="/" className="brand row" title="All projects">
@@ -68,7 +76,9 @@ export function Sidebar() {
   const view = useView();
   const here = (useLocation().pathname.split("/")[3] ?? "").replace("recordings", "");
   const accounts = useSession().data?.accounts;
-  const busy = useRuns().data?.some(isUnfinished);
+  const busy = useRuns()
+    .data?.filter(isUnfinished)
+    .map(({ request }) => PAGE_OF[request.kind]);
   return (
     <nav className="sidebar" aria-label="Project">
       <Brand />
@@ -89,7 +99,7 @@ export function Sidebar() {
                 >
                   <Icon />
                   <span className="grow">{text}</span>
-                  {page === "runs" && busy && <LoaderCircle className="spin" />}
+                  {busy?.includes(page) && <LoaderCircle className="spin" />}
                 </Link>
               ))}
           </div>

@@ -40,6 +40,7 @@ export function Dendrogram({
   const [measure, { width, height }] = useSize();
   const [heldY, setHeldY] = useState<number | null>(null);
   const setCut = useCutter(clustering);
+  const previewCut = useCutter(clustering, { dragging: true });
   const selected = useSelection((state) => state.ids);
   const frame = useMemo(
     () => ({
@@ -98,14 +99,17 @@ export function Dendrogram({
   const k = clusters.length;
   const level = /^\d+$/.test(clustering.cutText);
   const cutY = heldY ?? (k > 1 ? y(tree.heightOfCut(k)) : frame.top - 5);
+  const heldAt = (dy: number) => clamp(cutY + dy, frame.top - 5, bottom);
   const dragCut = (event: React.PointerEvent) =>
     follow(event, {
       move: ({ dy }) => {
-        const held = clamp(cutY + dy, frame.top - 5, bottom);
-        setHeldY(held);
-        setCut(tree.clustersAt(heightAt(held)));
+        setHeldY(heldAt(dy));
+        previewCut(tree.clustersAt(heightAt(heldAt(dy))));
       },
-      drop: () => setHeldY(null),
+      drop: ({ dy }) => {
+        setHeldY(null);
+        setCut(tree.clustersAt(heightAt(heldAt(dy))));
+      },
     });
   const pointed = branches.find(({ node }) => node === hovered);
 

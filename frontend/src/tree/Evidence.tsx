@@ -125,6 +125,8 @@ function Agreement({ clustering }: { clustering: Clustering }) {
       {data?.scores && <Scores scores={data.scores} />}
       <p className="small muted">
         {data && `On ${count(data.units, "labelled unit")}; 1 is a perfect match. `}
+        {set.from_run &&
+          `These labels began as run ${set.from_run}, so they are no independent test. `}
         <Link className="nowrap" to={view.link("compare")}>
           See where they differ
         </Link>

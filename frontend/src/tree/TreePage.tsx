@@ -1,4 +1,5 @@
-import { Editable } from "../accounts/Editable";
+import { Editable, useCanEdit } from "../accounts/Editable";
+import { save } from "../history/outbox";
 import "./tree.css";
 import { FileText, Maximize2, Merge, Tags, ZoomIn, ZoomOut } from "lucide-react";
 import { useMemo, useState } from "react";
@@ -7,7 +8,7 @@ import { projectUrl } from "../api/client";
 import { useProjectId } from "../api/queries";
 import { Figure } from "../figures/Figure";
 import { NewLabelSetDialog } from "../labels/Labelling";
-import { useLabels } from "../labels/labels";
+import { useLabelSets, useLabels } from "../labels/labels";
 import { Page } from "../shell/Page";
 import { useKeptInUrl, useView } from "../shell/view";
 import { playKeys } from "../sound/player";
@@ -19,7 +20,7 @@ import { useSelection } from "../units/selection";
 import { BRANCH_EXAMPLES } from "./BranchCard";
 import { CLUSTER_EXAMPLES, ClusterCard } from "./ClusterCard";
 import { type Clustering, typicalUnits, useClustering, useCutter } from "./clustering";
-import { merge, split } from "./cuts";
+import { keyOf, merge, split } from "./cuts";
 import { Dendrogram, FIRM_SUPPORT } from "./Dendrogram";
 import { Evidence } from "./Evidence";
 import type { Zoom } from "./layout";
@@ -55,6 +56,8 @@ function TreeView({ clustering }: { clustering: Clustering }) {
   const projectId = useProjectId();
   const view = useView();
   const setCut = useCutter(clustering);
+  const canEdit = useCanEdit();
+  const hasLabels = useLabelSets().data?.some(({ from_run }) => from_run === run.id);
   const grouping = useGrouping(`set:${useLabels().set?.id}`);
   const legend = useMemo(() => grouped(grouping, clustering.units), [grouping, clustering.units]);
   const selected = useSelection((state) => state.ids.size);
@@ -71,7 +74,15 @@ function TreeView({ clustering }: { clustering: Clustering }) {
   const ticked = clusters.flatMap(({ key }, index) => (tickedKeys.includes(key) ? index : []));
   const mergeTicked = () => {
     if (ticked.length < 2) return;
-    setCut(merge(tree, cut, ticked));
+    const merged = merge(tree, cut, ticked);
+    const [largest] = ticked
+      .map((index) => clusters[index])
+      .filter(({ name }) => name)
+      .sort((a, b) => b.leaves.length - a.leaves.length);
+    const nodes = keyOf(merged[merged.length - 1]);
+    if (largest && canEdit && !clustering.names[nodes])
+      save(projectId, { kind: "name", runId: run.id, nodes, name: largest.name, was: "" });
+    setCut(merged);
     setTickedKeys([]);
   };
   const step = (by: number) => setChosenKey(clusters[clamp(at + by, 0, clusters.length - 1)].key);
@@ -119,17 +130,28 @@ function TreeView({ clustering }: { clustering: Clustering }) {
       tools={
         <>
           <RunPicker />
-          <a
-            className="button"
-            download
-            title="Write this cut up as one page that opens offline"
-            href={projectUrl(projectId, `runs/${run.id}/exports/report`, {
-              cut: clustering.cutText,
-            })}
-          >
-            <FileText />
-            Report
-          </a>
+          {hasLabels ? (
+            <Link
+              className="button"
+              title="Write up this cut, or the labels saved from it"
+              to={view.link("export")}
+            >
+              <FileText />
+              Report…
+            </Link>
+          ) : (
+            <a
+              className="button"
+              download
+              title="Write this cut up as one page that opens offline"
+              href={projectUrl(projectId, `runs/${run.id}/exports/report`, {
+                cut: clustering.cutText,
+              })}
+            >
+              <FileText />
+              Report
+            </a>
+          )}
         </>
       }
       aside={<Evidence clustering={clustering} />}

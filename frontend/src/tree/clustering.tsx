@@ -1,7 +1,8 @@
 import { createContext, type ReactNode, use, useMemo } from "react";
+import { useCanEdit } from "../accounts/Editable";
 import { api, reply, type Schemas } from "../api/client";
-import { useProjectQuery } from "../api/queries";
-import { usePending } from "../history/outbox";
+import { useProjectId, useProjectQuery } from "../api/queries";
+import { save, usePending } from "../history/outbox";
 import { type Run, useRuns } from "../runs/runs";
 import { useView } from "../shell/view";
 import { COLOUR_COUNT, colour } from "../ui/colours";
@@ -36,6 +37,8 @@ export interface Clustering extends Grown {
   cut: Cut;
   /** As the API takes it. */
   cutText: string;
+  /** By key, whether or not the cluster is in this cut. */
+  names: Record<string, string>;
   clusters: Cluster[];
   clusterOf: Cluster[];
 }
@@ -84,7 +87,21 @@ function useNames(run_id: number) {
   );
 }
 
-/** Provides the run and cut in the URL, or else the newest finished clustering at its own cut. */
+function useSavedCut(run_id: number) {
+  const { data } = useProjectQuery(
+    ["cuts", run_id],
+    (path) =>
+      reply(
+        api.GET("/api/projects/{project_id}/runs/{run_id}/cut", {
+          params: { path: { ...path, run_id } },
+        }),
+      ),
+    { enabled: !!run_id },
+  );
+  return usePending("cut").findLast((op) => op.runId === run_id)?.cut ?? data?.cut;
+}
+
+/** Provides the run and cut in the URL, or else the newest finished clustering at its saved cut. */
 export function ClusteringProvider({ children }: { children: ReactNode }) {
   const view = useView();
   const runs = useRuns();
@@ -113,9 +130,10 @@ export function ClusteringProvider({ children }: { children: ReactNode }) {
   }, [result]);
 
   const names = useNames(run_id);
-  const wanted = (asked && view.get("cut")) || "";
+  const saved = useSavedCut(run_id);
+  const wanted = (asked && view.get("cut")) || saved;
   const clustering = useMemo((): Clustering | undefined => {
-    if (!grown || !run) return;
+    if (!grown || !run || !wanted) return;
     const { tree } = grown;
     const cutText = formatCut(tree, parseCut(tree, wanted) ?? levelCut(tree, grown.result.k));
     const cut = parseCut(tree, cutText) as Cut;
@@ -138,7 +156,7 @@ export function ClusteringProvider({ children }: { children: ReactNode }) {
       for (const leaf of leaves) clusterOf[leaf] = cluster;
       return cluster;
     });
-    return { ...grown, run, cut, cutText, clusters, clusterOf };
+    return { ...grown, run, cut, cutText, names, clusters, clusterOf };
   }, [grown, run, wanted, names]);
 
   const failed = runs.error ? runs : query;
@@ -154,14 +172,20 @@ export function ClusteringProvider({ children }: { children: ReactNode }) {
   return <Context value={state}>{children}</Context>;
 }
 
-/** A function that moves the cut, to a number of clusters or to any nodes. */
-export function useCutter({ run, tree }: Clustering) {
+/**
+ * A function that moves the cut, to a number of clusters or to any nodes.
+ * It is saved as an edit. A viewer's cut, or one still being dragged, lives in the URL instead.
+ */
+export function useCutter({ run, tree }: Clustering, { dragging = false } = {}) {
   const view = useView();
-  return (cut: number | Cut) =>
-    view.set({
-      run: run.id,
-      cut: typeof cut === "number" ? clamp(cut, 1, maxClusters(tree)) : formatCut(tree, cut),
-    });
+  const projectId = useProjectId();
+  const saves = useCanEdit() && !dragging;
+  return (to: number | Cut) => {
+    const cut =
+      typeof to === "number" ? String(clamp(to, 1, maxClusters(tree))) : formatCut(tree, to);
+    if (saves) save(projectId, { kind: "cut", runId: run.id, cut });
+    view.set({ run: run.id, cut: saves ? null : cut });
+  };
 }
 
 export const maxClusters = (tree: Tree) => Math.min(tree.leafCount, 200);

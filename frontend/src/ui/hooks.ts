@@ -45,7 +45,8 @@ export function useKeys(keys: Keys) {
     const target = event.target as HTMLElement;
     if (event.altKey || event.defaultPrevented) return;
     if (target.closest("input:not([type=checkbox]), select, textarea, dialog, [popover]")) return;
-    if ([" ", "Enter"].includes(event.key) && target.closest("button, a, summary, input")) return;
+    const pressable = target.closest("button, a:not([aria-current=page]), summary, input");
+    if (pressable && [" ", "Enter"].includes(event.key)) return;
     const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
     const handle = keys[event.ctrlKey || event.metaKey ? `Mod+${key}` : key];
     if (!handle) return;

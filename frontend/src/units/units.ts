@@ -67,7 +67,7 @@ export const byTime = (a: Stretch, b: Stretch) =>
 /** A time scale for thumbnails on which nearly all these units fit whole. */
 export function commonScale(units: Stretch[]): number {
   const lengths = Float64Array.from(units, (unit) => unit.offset_s - unit.onset_s).sort();
-  return Number((1.08 * (lengths[Math.floor(0.95 * (lengths.length - 1))] ?? 1)).toPrecision(2));
+  return Number((1.08 * (lengths[Math.floor(0.85 * (lengths.length - 1))] ?? 1)).toPrecision(2));
 }
 
 /** Those of the ids that are in the map, as its values. */

@@ -22,7 +22,7 @@ PLACE = -2
 _FAINT_EDGE = 0.04
 _MARGIN_DB = 2
 _MOST_SHIFT = 4
-_GIST_FRAMES = 20
+GIST_FRAMES = 20
 
 
 @cache
@@ -97,7 +97,7 @@ def gist(features: Sequences) -> Sequences:
     units = np.arange(len(features))
     ends = features.starts + features.lengths - 1
     places = features.frames[:, PLACE] + np.repeat(2.0 * units, features.lengths)
-    wanted = 2.0 * units[:, None] + (np.arange(_GIST_FRAMES) + 0.5) / _GIST_FRAMES
+    wanted = 2.0 * units[:, None] + (np.arange(GIST_FRAMES) + 0.5) / GIST_FRAMES
     nearest = np.searchsorted((places[:-1] + places[1:]) / 2, wanted)
     chosen = np.clip(nearest, features.starts[:, None], ends[:, None])
-    return Sequences(features.frames[chosen.ravel()], np.full(len(features), _GIST_FRAMES))
+    return Sequences(features.frames[chosen.ravel()], np.full(len(features), GIST_FRAMES))

@@ -16,8 +16,8 @@ class SegmentSettings(BaseModel):
 
     preset: Preset = Field(
         "auto",
-        title="Preset",
-        description="Starting values for a kind of animal. Auto picks them from the recording.",
+        title="Kind of sound",
+        description="Starting values for a kind of animal. Automatic measures the recording.",
     )
     method: Method | None = Field(
         None,

@@ -23,11 +23,11 @@ def check_applying(dictionary: Dictionary, spans: Sequence[Span]) -> None:
     """Raise `InputError` for what cannot work. This reads no audio and loads no kernels."""
     if not spans:
         raise InputError("There are no units to match. Find or import some first.")
-    rate_hz, high_hz = min(span.audio.rate_hz for span in spans), dictionary.recipe.high_hz
+    rate_hz, high_hz = max(span.audio.rate_hz for span in spans), dictionary.recipe.high_hz
     if high_hz > rate_hz / 2:
         raise InputError(
             f"The dictionary listens up to {high_hz:g} Hz, but a recording sampled at {rate_hz} Hz "
-            f"holds nothing above {rate_hz / 2:g} Hz. Leave that recording out."
+            f"holds nothing above {rate_hz / 2:g} Hz, and no recording is sampled faster."
         )
 
 
@@ -97,10 +97,11 @@ def _unused_names(names: Sequence[str], wanted: int) -> list[str]:
 
 
 def _batches(spans: Sequence[Span], recipe: Recipe) -> Iterator[list[int]]:
-    """Positions of spans, few enough at a time to bound memory, and by recording."""
+    """Positions of spans that hold the band, by recording, and few enough to bound memory."""
     by_recording: dict[Audio, list[int]] = {}
     for index, span in enumerate(spans):
-        by_recording.setdefault(span.audio, []).append(index)
+        if recipe.high_hz <= span.audio.rate_hz / 2:
+            by_recording.setdefault(span.audio, []).append(index)
     batch: list[int] = []
     frames = 0
     for own in by_recording.values():

@@ -7,7 +7,7 @@ import numpy as np
 
 from songtree.analysis.arrays import Doubles, Indices, Sequences, groups_of
 from songtree.analysis.hmm.training import Training, train
-from songtree.pipeline.dictionary.matching import Judged, Matcher, TypeModels, log_lengths
+from songtree.pipeline.dictionary.matching import Matcher, TypeModels, log_lengths
 from songtree.pipeline.engine import corpus_of
 from songtree.pipeline.settings import Recipe
 from songtree.wording import count
@@ -85,7 +85,7 @@ def calibrate(
         float(right[truth == number].mean()) if size > 1 else None
         for number, size in enumerate(sizes)
     ]
-    return Calibrated(matcher, accuracies, _sentence(matcher, judged, right, sizes))
+    return Calibrated(matcher, accuracies, _sentence(matcher, fits, truth, sizes))
 
 
 def learn_types(
@@ -159,14 +159,22 @@ def _uncalibrated(models: TypeModels, features: Sequences) -> Calibrated:
     )
 
 
-def _sentence(matcher: Matcher, judged: Judged, right: Indices, sizes: Indices) -> str:
-    new = judged.novelty > 1
+def _sentence(matcher: Matcher, fits: Doubles, truth: Indices, sizes: Indices) -> str:
+    judged = matcher.judge(fits)
+    right, new = judged.best == truth, judged.novelty > 1
     between = ~new & (judged.margin < matcher.least_margin)
     sentence = (
-        f"The limits were set on {count(len(right), 'unit')}, each held out of training in turn. "
-        f"Of these, {right.mean():.1%} fitted their own type best, {between.mean():.1%} lay "
-        f"between two types and {new.mean():.1%} seemed new."
+        f"Of {count(len(right), 'unit')} held out of training, {right.mean():.1%} fitted their own "
+        f"type best. The limits call {between.mean():.1%} of them “between” and {new.mean():.1%} "
+        "“new”."
     )
+    if len(sizes) > 1:
+        strangers = matcher.judge(np.where(np.arange(len(sizes)) == truth[:, None], -np.inf, fits))
+        passed = (strangers.novelty <= 1) & (strangers.margin >= matcher.least_margin)
+        sentence += (
+            f" Had their own type been missing, {passed.mean():.0%} would have passed for a known "
+            "one, so expect as much of sounds that the dictionary lacks."
+        )
     if few := int((sizes < _FOLDS).sum()):
         sentence += f" The limits are rough for the {count(few, 'type')} with under five examples."
     return sentence

@@ -22,7 +22,7 @@ class DictionarySettings(Settings):
     preset: Preset = Field(
         default="auto",
         title="Kind of sound",
-        description="Sets the band and the time scale. Auto measures them from your units.",
+        description="Sets the band and the time scale. Automatic measures your units.",
     )
     seed: Seed = Field(
         default=0, title="Seed", description="The same seed always gives the same dictionary."

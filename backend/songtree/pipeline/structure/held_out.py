@@ -116,8 +116,8 @@ def _report(per_unit: dict[str, Doubles], sizes: Indices, *, is_excerpt: bool) -
         how_to_read="Each model learns from two thirds of the song and predicts the labels of the "
         "other third, three times over. Closer to zero is better, and the error bars span the "
         "three tries. A flat chain knows only the last unit or two. The nested model (Butler "
-        "2003) also tracks the phrase and the theme. Perplexity is the number of equally likely "
-        "types that a model is, in effect, choosing between.",
+        "2003) also tracks the phrase and the theme. The table adds perplexity: how many equally "
+        "likely types a model is, in effect, choosing between.",
         cautions=cautions,
         figures=[
             Chart(

@@ -121,7 +121,7 @@ def _group(
         else:
             name = each.recording
         if by_theme:
-            name = f"{each.theme}" if groups is None else f"{each.theme} · {name}"
+            name = f"{each.theme} · {name}"
         members.setdefault(name, []).append(row)
     if len(members) > MAX_GROUPS:
         raise InputError(
@@ -176,10 +176,11 @@ def _report(
             f"of {medians[0].similarity_within:.2f}."
         )
     else:
+        compared = "group" if any(each.members > 1 for each in medians) else noun
         pairs = np.triu_indices(len(medians), 1)
         a, b = (side[between[pairs].argmax()] for side in pairs)
         conclusion = (
-            f"The mean similarity between the {len(medians):,} groups is "
+            f"The mean similarity between the {count(len(medians), compared)} is "
             f"{between[pairs].mean():.2f}. The most alike are {tree.names[a]} and "
             f"{tree.names[b]} ({between[a, b]:.2f})."
         )
