@@ -2,6 +2,8 @@
 
 import re
 
+MAX_NAME_LENGTH = 500
+
 
 def count(number: int, noun: str) -> str:
     """`1 unit`, `2,470 units`."""

@@ -169,9 +169,7 @@ def test_a_second_worker_helps_with_one_run_and_may_die_doing_so(lab, project, e
     until(lambda: lab.health()["workers"] == 2)
     for dies in (False, True):
         run_id = project.start("analysis", run_id=1, settings=SLOW)
-        helper = until(
-            lambda: [c for w in (lab.worker, second) for c in w.children() if "help" in c.cmdline()]
-        )[0]
+        helper = until(lambda: lab.worker.helpers() + second.helpers())[0]
         until(lambda: any(".lock" in file.path for file in helper.open_files()))  # noqa: B023
         if dies:
             helper.kill()

@@ -3,8 +3,6 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from songtree.db import InProject, refers
 
-MAX_NAME_LENGTH = 500
-
 
 class LabelSet(InProject):
     """One person's or one run's naming of units."""

@@ -1,6 +1,7 @@
 """The process that computes one attempt of a run. It reads and writes files, never the database."""
 
 import errno
+import gc
 import hashlib
 import os
 import shutil
@@ -106,4 +107,7 @@ if __name__ == "__main__":
         psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
     else:
         os.nice(5)
+    # Collecting garbage while numba loads, and again at exit, would take a fifth of a small run.
+    gc.set_threshold(50_000)
     main(*sys.argv[1:])
+    gc.freeze()

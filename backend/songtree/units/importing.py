@@ -12,9 +12,10 @@ from songtree.errors import InputError
 from songtree.formats.placing import Placed
 from songtree.history.editor import Editor, Row
 from songtree.labels.editing import create_label_set, labels_of, set_labels
-from songtree.labels.models import MAX_NAME_LENGTH, LabelSet
+from songtree.labels.models import LabelSet
 from songtree.units.editing import Track, new_unit, overlap_test, replaceable, units_on
 from songtree.units.models import Unit
+from songtree.wording import MAX_NAME_LENGTH
 
 SAME_UNIT_S = 0.0051
 """Edges this close are one unit's: programs round times to as few as two decimals."""

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
-from songtree.labels.models import MAX_NAME_LENGTH
+from songtree.wording import MAX_NAME_LENGTH
 
 MAX_BULK_BYTES = 32 * 2**20
 """Of a request that lists units. It holds about 250,000."""

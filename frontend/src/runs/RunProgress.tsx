@@ -19,7 +19,7 @@ export function RunProgress({ run: listed }: { run: Run }) {
   const { data: run = listed } = useProjectQuery(
     ["runs", listed.id],
     () => reply(api.GET("/api/projects/{project_id}/runs/{run_id}", { params })),
-    { refetchInterval: 300, refetchIntervalInBackground: true },
+    { refetchInterval: 250, refetchIntervalInBackground: true },
   );
   const cancel = useMutation({
     mutationFn: () =>

@@ -6,11 +6,11 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from songtree.pipeline.settings import Seed, Settings
 from songtree.presets import Preset
+from songtree.wording import MAX_NAME_LENGTH
 
 Verdict = Literal["known", "between", "new", "unusable"]
 
 MAX_TYPES = 1000
-MAX_NAME_LENGTH = 500
 EXEMPLARS_PER_TYPE = 3
 
 

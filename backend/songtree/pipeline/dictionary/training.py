@@ -14,7 +14,6 @@ from songtree.pipeline.dictionary.contents import Dictionary
 from songtree.pipeline.dictionary.exemplars import Exemplars
 from songtree.pipeline.dictionary.schemas import (
     EXEMPLARS_PER_TYPE,
-    MAX_NAME_LENGTH,
     MAX_TYPES,
     DictionarySettings,
     TypeSummary,
@@ -29,7 +28,7 @@ from songtree.pipeline.features import (
 from songtree.pipeline.recipes import draft_recipe
 from songtree.pipeline.settings import ClusterSettings
 from songtree.progress import Progress, portion, silent
-from songtree.wording import natural_order
+from songtree.wording import MAX_NAME_LENGTH, natural_order
 
 _MOST_PER_TYPE = 500
 _MOST_UNITS = 20_000
