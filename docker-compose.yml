@@ -48,6 +48,8 @@ services:
   worker:
     <<: *songtree
     command: [songtree, worker]
+    # A quarter of the usual share, so that pages stay quick while runs use every core.
+    cpu_shares: 256
     healthcheck:
       test: [CMD, songtree, worker, --check]
       interval: 60s

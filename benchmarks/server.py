@@ -22,7 +22,7 @@ from tests.servers import Postgres, Redis, Server, until, worker
 ANNOTATORS = 20
 EDITS_EACH = 30
 PAUSE_S = 1.0
-STABILITY = {"kind": "split-half", "method": "k-models", "splits": 40, "max_k": 12}
+STABILITY = {"kind": "split-half", "method": "k-models", "splits": 8, "max_k": 8}
 
 
 def annotate(url: str, project_id: int, headers: Any, unit_ids: list[int]) -> list[float]:

@@ -47,7 +47,7 @@ class Process:
 
     def start(self):
         self.process = subprocess.Popen(
-            self.command, stdin=subprocess.DEVNULL, start_new_session=True, **self.options
+            self.command, stdin=subprocess.DEVNULL, process_group=0, **self.options
         )
 
     def children(self):

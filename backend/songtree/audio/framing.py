@@ -1,6 +1,7 @@
 """A first choice of band and window for pictures, taken from the sounds themselves."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from songtree.audio.source import Audio, Span
 from songtree.audio.spectrogram import Display
 
 _ROUND_NUMBERS = np.outer(10.0 ** np.arange(1, 6), [1, 1.5, 2, 3, 4, 5, 6, 8]).ravel()
+_OPENING_FRAMES = 3_000_000
 
 
 def suggest_display(spans: Sequence[Span]) -> Display:
@@ -29,7 +31,8 @@ def suggest_display(spans: Sequence[Span]) -> Display:
 
 def suggest_for_recording(audio: Audio) -> Display:
     """The same for a recording with no units yet, from sounds found in three stretches of it."""
-    rule = resolve(audio, 0, SegmentSettings())
+    # A rough rule will do, and settling it on the opening keeps a long recording quick to open.
+    rule = resolve(replace(audio, frames=min(audio.frames, _OPENING_FRAMES)), 0, SegmentSettings())
     length_s = min(audio.duration_s / 3, 1e6 / audio.rate_hz)
     found = [
         unit

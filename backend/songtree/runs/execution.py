@@ -61,11 +61,12 @@ def start_child(site: Installation, lease: Lease, part: Part) -> subprocess.Pope
     command = [sys.executable, "-P", "-m", "songtree.runs.child", part, str(root)]
     command += [str(lease.run_id), str(lease.attempt), str(os.getpid())]
     # In a process group of its own, so that Ctrl+C hands the run back instead of failing it.
+    # Not in a session of its own, where Linux would ignore its lower priority.
     return subprocess.Popen(
         command,
         stdin=subprocess.DEVNULL,
         env=os.environ | _ONE_BLAS_THREAD,
-        start_new_session=True,
+        process_group=0,
         creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
     )
 
