@@ -9,10 +9,12 @@ from multiprocessing import get_context
 import numpy as np
 from sklearn.metrics import v_measure_score
 
-from benchmarks.data import DATA, Task, clustered, read_task
+from benchmarks.data import DATA, clustered, read_task
 from benchmarks.timing import seconds
+from songtree.analysis import tree
 from songtree.pipeline.clustering import cluster
 from songtree.pipeline.recipes import LANDMARKS
+from songtree.pipeline.result import Clustering
 from songtree.pipeline.settings import ClusterSettings
 
 TABLE = DATA / "bengalese-bird0" / "task.csv"
@@ -59,23 +61,35 @@ def losses() -> None:
         ]
         name = "given" if given else "chosen"
         print(f"V-measure, K {name}, 3 seeds: exact {means[0]:.3f}, landmarks {means[1]:.3f}")
-    print(f"Each type in turn thinned to {RARE:.1%}; F1 of its best cluster, K chosen:")
+
+
+def _rare_scores(found: Clustering, count: int) -> tuple[float, float]:
+    """The F1 of the best branch, and of the best cluster, for the first `count` spans."""
+    hits = (found.kept < count).tolist()
+    for left, right in found.linkage[:, :2].astype(int).tolist():
+        hits.append(hits[left] + hits[right])
+    sizes = np.append(np.ones(len(found.kept)), found.linkage[:, 3])
+    scores = 2 * np.array(hits) / (sizes + count)
+    return scores.max(), scores[tree.cut(found.linkage, found.k)].max()
+
+
+def rare_types() -> None:
+    task = read_task(TABLE)
+    labels = np.array(task.labels)
+    print(f"Each type in turn thinned to {RARE:.1%}; F1 of its best branch / cluster at chosen K:")
     for name in np.unique(labels):
         own, rest = np.flatnonzero(labels == name), np.flatnonzero(labels != name)
         few = np.random.default_rng(0).permutation(own)[: round(RARE * len(rest) / (1 - RARE))]
-        thinned = Task([task.spans[at] for at in (*few, *rest)], [])
+        spans = [task.spans[at] for at in (*few, *rest)]
         scores = []
         for landmarks in 0, LANDMARKS:
-            found = clustered(thinned, "songbird", None, 0, landmarks) + 1
-            hits, sizes = (
-                np.bincount(found[: len(few)], minlength=found.max() + 1),
-                np.bincount(found),
-            )
-            scores.append((2 * hits / (sizes + len(few)))[1:].max())
-        print(f"  type {name}: exact {scores[0]:.2f}, landmarks {scores[1]:.2f}", flush=True)
+            found = cluster(spans, ClusterSettings(preset="songbird", landmarks=landmarks))
+            scores.append("{:.2f} / {:.2f}".format(*_rare_scores(found, len(few))))
+        print(f"  type {name}: exact {scores[0]}, landmarks {scores[1]}", flush=True)
 
 
 def main() -> None:
     print()
     costs()
     losses()
+    rare_types()

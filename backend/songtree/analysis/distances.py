@@ -3,17 +3,18 @@
 The matrix is the largest thing in memory, so everything here works through it in strips.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from songtree.analysis.arrays import Doubles, Indices, Singles
+from songtree.analysis.threads import thread_map
 
-_STRIP = 256
+_STRIP = 128
 
 
-def _strips(count: int) -> Iterator[slice]:
-    return (slice(low, min(low + _STRIP, count)) for low in range(0, count, _STRIP))
+def _strips(count: int) -> list[slice]:
+    return [slice(low, min(low + _STRIP, count)) for low in range(0, count, _STRIP)]
 
 
 def standardised(scores: Singles) -> Singles:
@@ -28,11 +29,16 @@ def into_distances(scores: Singles) -> Singles:
     They are standardised and made symmetric as in Butler, then shifted so that none is negative,
     which changes no tree.
     """
-    for strip in _strips(len(scores)):
+
+    def standardise(strip: slice) -> None:
         scores[strip] = standardised(scores[strip])
-    for strip in _strips(len(scores)):
+
+    def mirror(strip: slice) -> None:
         mean = (scores[strip, strip.start :] + scores[strip.start :, strip].T) / 2
         scores[strip, strip.start :], scores[strip.start :, strip] = mean, mean.T
+
+    thread_map(standardise, _strips(len(scores)))
+    thread_map(mirror, _strips(len(scores)))
     np.fill_diagonal(scores, scores.max())
     scores -= scores.min()
     np.fill_diagonal(scores, 0)
@@ -42,10 +48,13 @@ def into_distances(scores: Singles) -> Singles:
 def nearest_losses(scores: Singles) -> Doubles:
     """For each unit, the least log-likelihood that it and another lose by swapping models."""
     own, losses = scores.diagonal().copy(), np.empty(len(scores))
-    for strip in _strips(len(scores)):
+
+    def fill(strip: slice) -> None:
         lost = own[strip, None] + own - scores[strip] - scores[:, strip].T
         np.fill_diagonal(lost[:, strip], np.inf)
         losses[strip] = lost.min(axis=1) / 2
+
+    thread_map(fill, _strips(len(scores)))
     return losses
 
 
@@ -54,7 +63,7 @@ def shrunk(matrix: Singles, units: Indices) -> Singles:
     result = matrix.reshape(-1)[: len(units) ** 2].reshape(len(units), len(units))
     if len(units) < len(matrix):
         for strip in _strips(len(units)):
-            result[strip] = matrix[units[strip]][:, units]
+            result[strip] = matrix[units[strip]].take(units, axis=1)
     return result
 
 
@@ -90,12 +99,13 @@ def between_groups(distances: Singles, groups: Sequence[Indices]) -> Doubles:
 def nearest_neighbours(distances: Singles, count: int) -> Indices:
     """Each unit's nearest others, nearest first."""
     count = min(count, len(distances) - 1)
-    found = np.empty((len(distances), count), np.int64)
-    for strip in _strips(len(distances)):
+
+    def nearest(strip: slice) -> Indices:
         rows = np.array(distances[strip])
         np.fill_diagonal(rows[:, strip], np.inf)
-        found[strip] = least_in_rows(rows, count)
-    return found
+        return least_in_rows(rows, count)
+
+    return np.concatenate(thread_map(nearest, _strips(len(distances))))
 
 
 def least_in_rows(rows: Singles, count: int) -> Indices:
