@@ -1,6 +1,9 @@
 """From compared units to a finished clustering: junk aside, the tree, and its followers."""
 
 from dataclasses import replace
+from functools import partial
+from operator import call
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +17,7 @@ from songtree.analysis.distances import (
     shrunk,
 )
 from songtree.analysis.plane import plane_map
+from songtree.analysis.threads import thread_map
 from songtree.pipeline.comparing import Comparison
 from songtree.pipeline.growing import grow
 from songtree.pipeline.junk import find_junk
@@ -57,6 +61,11 @@ def assemble(units: Comparison, recipe: Recipe, k: int | None, progress: Progres
     leaves = np.setdiff1d(np.arange(len(corpus)), list(junk))
     left_out = units.left_out | {int(units.kept[unit]): why for unit, why in junk.items()}
     neighbours = nearest_neighbours(distances, neighbour_count)
+    jobs: list[partial[Any]] = [
+        partial(exemplars, distances, grown.linkage),
+        partial(plane_map, distances, neighbours, recipe.seed),
+    ]
+    typical, places = thread_map(call, jobs)
     clustering = Clustering(
         **vars(grown),
         recipe=recipe,
@@ -66,9 +75,9 @@ def assemble(units: Comparison, recipe: Recipe, k: int | None, progress: Progres
         first_frames=units.first_frames[leaves],
         landmarks=np.searchsorted(leaves, landmarks),
         distances=distances,
-        exemplars=exemplars(distances, grown.linkage),
+        exemplars=typical,
         neighbours=neighbours,
-        map=plane_map(distances, neighbours, recipe.seed),
+        map=places,
         features=corpus.sequences.take(leaves),
         transform=units.transform,
     )

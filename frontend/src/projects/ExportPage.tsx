@@ -116,7 +116,7 @@ export function ExportPage() {
     clustering &&
     `run ${clustering.run.id}, cut into ${count(clustering.clusters.length, "cluster")}`;
   if (clustering)
-    labellings.push([`run:${clustering.run.id}:${clustering.cutText}`, `Clusters of ${atCut}`]);
+    labellings.push([`run:${clustering.run.id}:${clustering.cutText}`, `From ${atCut}`]);
   const chosen = labellings.map(([value]) => value).filter((value) => !omitted.includes(value));
   const byType = folders ?? (set ? `set:${set.id}` : labellings[0]?.[0]);
   return (
