@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Thread
 
 
 @contextmanager
@@ -16,8 +17,11 @@ def warming() -> Iterator[Callable[[], bool]]:
         # Whatever goes wrong here goes wrong in the first run too, which reports it.
         quiet = subprocess.DEVNULL
         with subprocess.Popen([*command, folder], stdin=quiet, stderr=quiet) as child:
+            # Waiting at once keeps the finished child from lingering as a zombie.
+            waiter = Thread(target=child.wait, daemon=True)
+            waiter.start()
             try:
-                yield lambda: child.poll() is None
+                yield waiter.is_alive
             finally:
                 child.kill()
 
