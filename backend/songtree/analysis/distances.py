@@ -47,15 +47,14 @@ def into_distances(scores: Singles) -> Singles:
 
 def nearest_losses(scores: Singles) -> Doubles:
     """For each unit, the least log-likelihood that it and another lose by swapping models."""
-    own, losses = scores.diagonal().copy(), np.empty(len(scores))
+    own = scores.diagonal().copy()
 
-    def fill(strip: slice) -> None:
+    def least(strip: slice) -> Singles:
         lost = own[strip, None] + own - scores[strip] - scores[:, strip].T
         np.fill_diagonal(lost[:, strip], np.inf)
-        losses[strip] = lost.min(axis=1) / 2
+        return np.asarray(lost.min(axis=1) / 2)
 
-    thread_map(fill, _strips(len(scores)))
-    return losses
+    return np.concatenate(thread_map(least, _strips(len(scores))), dtype=np.float64)
 
 
 def shrunk(matrix: Singles, units: Indices) -> Singles:
