@@ -43,10 +43,12 @@ def test_a_lab_gets_accounts_roles_a_blind_observer_and_word_of_missing_workers(
             button(page, "Make a token").click()
             token = page.get_by_role("textbox", name="Your new token").input_value()
             button(page, "Close").click()
+            expect(page.get_by_role("dialog")).to_be_hidden()
             page.get_by_label("Name of the new account").fill("guest")
             button(page, "Make an account").click()
             invitation = page.get_by_role("textbox", name="Link to set").input_value()
             button(page, "Close").click()
+            expect(page.get_by_role("dialog")).to_be_hidden()
             assert_accessible(page)
 
             server.client.headers["Authorization"] = f"Bearer {token}"
