@@ -81,7 +81,9 @@ class Recordings(Mapping[str, Audio]):
         return units
 
     def spans(self, units: Sequence[UnitRow]) -> list[Span]:
-        return [Span(self[unit.file], unit.channel, unit.onset_s, unit.offset_s) for unit in units]
+        return [
+            Span(self[u.file], u.channel, u.onset_s, u.offset_s, u.low_hz, u.high_hz) for u in units
+        ]
 
 
 def units_without_audio(table: Path | str, reading: Reading | None = None) -> list[UnitRow]:

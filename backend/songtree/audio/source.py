@@ -68,6 +68,9 @@ class Span:
     channel: int
     onset_s: float
     offset_s: float
+    low_hz: float | None = None
+    high_hz: float | None = None
+    """The bottom and top of the unit's box, if it has one."""
 
     def read(self) -> Samples:
         return self.audio.read(self.channel, self.onset_s, self.offset_s)
