@@ -7,7 +7,18 @@ from itertools import islice
 from typing import Any, NamedTuple, Self, TypeVar
 
 from pydantic import BaseModel
-from sqlalchemy import ColumnElement, and_, bindparam, delete, exists, func, insert, select, update
+from sqlalchemy import (
+    ColumnDefault,
+    ColumnElement,
+    and_,
+    bindparam,
+    delete,
+    exists,
+    func,
+    insert,
+    select,
+    update,
+)
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
@@ -49,8 +60,23 @@ def batches(items: Iterable[T]) -> Iterator[list[T]]:
 
 
 def steps_of(edit: Edit) -> Iterator[Step]:
-    """The last step first."""
-    return (Step(*json.loads(line)) for line in reversed(zlib.decompress(edit.steps).splitlines()))
+    """The last step first, with the columns that its table has today."""
+    for line in reversed(zlib.decompress(edit.steps).splitlines()):
+        table, before, after = json.loads(line)
+        blank = _blank_row(table)
+        yield Step(table, [blank | row for row in before], [blank | row for row in after])
+
+
+def _blank_row(table: str) -> Row:
+    """What each column holds in a row that was stored without it, as an older version did."""
+    row: Row = {}
+    for column in Base.metadata.tables[table].c:
+        if isinstance(column.default, ColumnDefault):
+            value = column.default.arg
+            row[column.name] = value(None) if column.default.is_callable else value
+        elif column.nullable:
+            row[column.name] = None
+    return row
 
 
 class Editor:
