@@ -41,6 +41,18 @@ def test_another_installation_gets_everything_and_can_undo_its_history(clustered
         assert added["unit_id"] > max(unit["id"] for unit in clustered.get("units"))
 
 
+def test_an_archive_from_before_a_table_or_a_column_existed_opens(client, finished):
+    def older(members):
+        manifest = json.loads(members["songtree.json"])
+        manifest["tables"].remove("cuts")
+        members["songtree.json"] = json.dumps(manifest)
+        del members["tables/cuts.jsonl"]
+        members["tables/edits.jsonl"] = members["tables/edits.jsonl"].replace(b'"undone"', b'"x"')
+
+    copy = Project(client, id=ok(open_archive(client, rewritten(finished[1], older)))["id"])
+    assert everything(copy) == everything(finished[0])
+
+
 def newer(members):
     members["songtree.json"] = json.dumps(json.loads(members["songtree.json"]) | {"format": 99})
 

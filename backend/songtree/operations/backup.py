@@ -80,7 +80,7 @@ def restore(site: Installation, folder: Path) -> int:
                 path = folder / f"{project_id}{SUFFIX}"
                 unpack_project(db, site.storage, path, path.name, project_id)
             for model in ACCOUNT_TABLES:
-                for row in index.tables[model.__tablename__]:
+                for row in index.tables.get(model.__tablename__, []):
                     values = row | row_model(model).model_validate(row).model_dump()
                     db.execute(insert(Base.metadata.tables[model.__tablename__]), values)
             if site.engine.dialect.name == "postgresql":

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Annotated, Any, get_args, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, create_model
-from sqlalchemy import insert, select
+from sqlalchemy import Column, ColumnDefault, insert, select
 from sqlalchemy.exc import DataError, IntegrityError
 from sqlalchemy.orm import Session
 
@@ -37,7 +37,7 @@ from songtree.tables import PROJECT_TABLES
 from songtree.web.downloads import Member, pieces
 from songtree.web.schemas import MAX_ID, Name
 
-FORMAT = 1
+FORMAT = 2
 SUFFIX = ".songtree"
 MAX_ARCHIVE_BYTES = 2**40
 MAX_EXPANSION = 100
@@ -46,6 +46,10 @@ MAX_MEMBERS = 1_000_000
 _MAX_LINE_BYTES = 2**29
 _MANIFEST = "songtree.json"
 _RUN_FILE = re.compile(r"runs/[0-9]+/(attempt-[0-9]+/)?[\w-]+\.(json|npy|npz)", re.ASCII)
+_FIRST_TABLES = [
+    *("recordings", "units", "dismissals", "label_sets", "label_types", "labels"),
+    *("passages", "runs", "cluster_names", "cuts", "edits"),
+]
 _REQUEST: TypeAdapter[RunRequest] = TypeAdapter(RunRequest)
 
 
@@ -59,16 +63,28 @@ class Manifest(Stamp):
     created_at: datetime
     display: Display | None
     last_ids: dict[str, Annotated[int, Field(ge=0, le=MAX_ID // 2)]]
+    tables: list[str] = _FIRST_TABLES
+    """Those that its writer knew. A table that came later is empty in it."""
 
 
 @cache
 def row_model(model: type[Base]) -> type[BaseModel]:
     """Checks and serialises a table's rows by the types that its class declares."""
     hints = get_type_hints(model)
-    names = [column.name for column in model.__table__.c if column.name != "project_id"]
-    fields: dict[str, Any] = {name: (get_args(hints[name])[0], ...) for name in names}
+    fields: dict[str, Any] = {
+        column.name: (get_args(hints[column.name])[0], _when_absent(column))
+        for column in Base.metadata.tables[model.__tablename__].c
+        if column.name != "project_id"
+    }
     config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64", allow_inf_nan=False)
     return create_model(model.__name__, __config__=config, **fields)
+
+
+def _when_absent(column: Column[Any]) -> Any:
+    """What a row holds that was written before this column existed."""
+    if not isinstance(default := column.default, ColumnDefault):
+        return None if column.nullable else ...
+    return Field(default_factory=lambda: default.arg(None)) if default.is_callable else default.arg
 
 
 def _table_file(model: type[InProject]) -> str:
@@ -82,6 +98,7 @@ def archive_members(site: Installation, project_id: int) -> Iterator[Member]:
             begin_snapshot(db)
             project = find_project(db, project_id)
             fields = {name: getattr(project, name, None) for name in Manifest.model_fields}
+            fields["tables"] = [model.__tablename__ for model in PROJECT_TABLES]
             manifest = Manifest(**fields | {"format": FORMAT, "written_by": version("songtree")})
             for model in PROJECT_TABLES:
                 _dump(db, project_id, model, folder / model.__tablename__)
@@ -120,11 +137,11 @@ def unpack_project(
             _unpack(archive, staged)
             flush(staged.root)
             project = Project(
-                id=project_id, **manifest.model_dump(exclude={"format", "written_by"})
+                id=project_id, **manifest.model_dump(exclude={"format", "written_by", "tables"})
             )
             db.add(project)
             db.flush()
-            for model in PROJECT_TABLES:
+            for model in (each for each in PROJECT_TABLES if each.__tablename__ in manifest.tables):
                 for rows in batches(_rows(archive, model)):
                     owned = [row | {"project_id": project.id} for row in rows]
                     db.execute(insert(Base.metadata.tables[model.__tablename__]), owned)
