@@ -3,7 +3,10 @@
 from functools import lru_cache
 from pathlib import Path
 
+from sqlalchemy.orm import Session
+
 from songtree.pipeline.dictionary import Dictionary, Matches, Verdict
+from songtree.runs.frozen import current_units, unmoved
 from songtree.runs.job import DICTIONARY_FILE, MATCHES_FILE, Job
 from songtree.runs.models import Run
 from songtree.runs.results import require_done
@@ -32,13 +35,17 @@ def load_dictionary(path: Path) -> Dictionary:
     return Dictionary.load(path, "This dictionary")
 
 
-def suggestions_of(files: ProjectFiles, run: Run) -> list[Suggestion]:
+def suggestions_of(db: Session, files: ProjectFiles, run: Run) -> list[Suggestion]:
+    """For the units that still lie where the match heard them."""
     require_done(run, "match")
     saved = (files.attempt(run.id, run.attempt) / MATCHES_FILE).read_bytes()
     columns = Matches.model_validate_json(saved).model_dump()
     # Another run's "new 1" is another sound, and must not join this one in a label set.
     columns["proposal"] = [name and f"{name} (run {run.id})" for name in columns["proposal"]]
+    units = Job.load(files, run.id).units
+    in_place = unmoved(units, current_units(db, run.project_id))
     return [
         Suggestion(unit_id=unit_id, **{name: column[index] for name, column in columns.items()})
-        for index, unit_id in enumerate(Job.load(files, run.id).units["id"].tolist())
+        for index, unit_id in enumerate(units["id"].tolist())
+        if unit_id in in_place
     ]

@@ -95,5 +95,8 @@ def export_dictionary(db: Db, project: Viewed, run_id: Id, path: Stored) -> Resp
 
 @router.get("/runs/{run_id}/suggestions")
 def list_suggestions(db: Db, project: Viewed, files: Files, run_id: Id) -> list[Suggestion]:
-    """What a match run made of each unit. None of it is a label until someone accepts it."""
-    return suggestions_of(files, find(db, Run, project.id, run_id))
+    """What a match run made of each unit. None of it is a label until someone accepts it.
+
+    A unit that has since been moved or deleted has no suggestion.
+    """
+    return suggestions_of(db, files, find(db, Run, project.id, run_id))

@@ -1,4 +1,4 @@
-"""Routes that compare label sets and cuts."""
+"""Routes that compare label sets and cuts, and that serve the review of their differences."""
 
 from collections import Counter, defaultdict
 from typing import Annotated
@@ -9,14 +9,19 @@ from sqlalchemy import select
 from songtree.analysis import agreement
 from songtree.db import find
 from songtree.errors import InputError
+from songtree.history.editor import Saved
+from songtree.labels.answers import answers_of, rejections_of
 from songtree.labels.editing import labels_of
 from songtree.labels.labellings import load_labelling
 from songtree.labels.models import LabelSet
 from songtree.labels.review import Dispute, disputes
+from songtree.runs.frozen import current_units, unmoved
+from songtree.runs.models import Answer
 from songtree.runs.trees import Clustered
 from songtree.units.models import Unit
-from songtree.web.context import Db, Files, Viewed
+from songtree.web.context import Db, Editing, Files, Viewed
 from songtree.web.schemas import Id, LabellingName, Reply
+from songtree.wording import count
 
 router = APIRouter(prefix="/projects/{project_id}", tags=["labels"])
 
@@ -43,6 +48,8 @@ class Cell(Reply):
 class Comparison(Reply):
     units: int
     """How many units both sides name. All else is computed on those."""
+    copied: int
+    """How many of them a label set has from a tree or a dictionary. Those test neither."""
     scores: Scores | None
     rows: list[str]
     columns: list[str]
@@ -88,6 +95,7 @@ def compare(
         )
     return Comparison(
         units=len(shared),
+        copied=len(shared & (first.copied | second.copied)),
         scores=scores,
         rows=list(row_of),
         columns=list(column_of),
@@ -105,6 +113,43 @@ def review_queue(
     label_set_id: Id,
     limit: Annotated[int, Query(ge=1, le=10_000)] = 500,
 ) -> list[Dispute]:
-    """The units on which a label set and a run's models disagree most."""
+    """The units on which a label set and a run's models disagree most.
+
+    Suggestions that were rejected are left out, and so are units that have since been moved.
+    """
     find(db, LabelSet, project.id, label_set_id)
-    return disputes(result, labels_of(db, project.id, label_set_id))[:limit]
+    labels = labels_of(db, project.id, label_set_id)
+    in_place = unmoved(result.units, current_units(db, project.id))
+    found = disputes(result, {unit_id: labels[unit_id] for unit_id in in_place & labels.keys()})
+    rejected = rejections_of(db, project.id, label_set_id)
+    return [d for d in found if d.suggestion not in rejected.get(d.unit_id, ())][:limit]
+
+
+class Rejections(Reply):
+    rejected: dict[int, list[str]]
+    """The types that were suggested for a unit and turned down, by its id."""
+    cleared: dict[int, int]
+    """For a unit whose label was cleared: the last run whose suggestion that turns down."""
+
+
+@router.get("/label-sets/{label_set_id}/rejections")
+def list_rejections(db: Db, project: Viewed, label_set_id: Id) -> Rejections:
+    """Suggestions are rejected by labelling units: see `suggestion` there."""
+    find(db, LabelSet, project.id, label_set_id)
+    cleared = answers_of(db, project.id, label_set_id, "cleared")
+    return Rejections(
+        cleared={answer.unit_id: answer.last_run for answer in cleared},
+        rejected=rejections_of(db, project.id, label_set_id),
+    )
+
+
+@router.delete("/label-sets/{label_set_id}/rejections")
+def forget_rejections(editor: Editing, label_set_id: Id) -> Saved:
+    with editor:
+        name = editor.row(LabelSet, label_set_id)["name"]
+        rows = editor.rows(
+            Answer, Answer.label_set_id == label_set_id, Answer.response != "accepted"
+        )
+        editor.remove(Answer, rows)
+        units = count(len({row["unit_id"] for row in rows}), "unit")
+        return editor.save(f"Bring back the suggestions for {units} in “{name}”")

@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 
 from songtree.db import find
 from songtree.dictionaries.results import suggestions_of
+from songtree.labels.answers import accepted_units
 from songtree.labels.editing import labels_of
 from songtree.labels.models import LabelSet
 from songtree.runs.models import ClusterName, Run, SavedCut
@@ -25,6 +26,13 @@ class Labelling:
     is_cut: bool
     from_run: int | None
     """The run that it is, or began as."""
+    copied: frozenset[int] = frozenset()
+    """The units to which a label set gives a label that songtree chose."""
+
+    @property
+    def independent(self) -> dict[int, str]:
+        """The labels that can be held against songtree's own sorting."""
+        return {unit: name for unit, name in self.labels.items() if unit not in self.copied}
 
 
 def load_labelling(db: Session, files: ProjectFiles, project_id: int, name: str) -> Labelling:
@@ -33,11 +41,19 @@ def load_labelling(db: Session, files: ProjectFiles, project_id: int, name: str)
         label_set = find(db, LabelSet, project_id, int(row_id))
         labels = labels_of(db, project_id, label_set.id)
         types = sorted(set(labels.values()), key=natural_order)
-        return Labelling(label_set.name, types, labels, is_cut=False, from_run=label_set.from_run)
+        copied = labels if label_set.from_run else accepted_units(db, project_id, label_set.id)
+        return Labelling(
+            label_set.name,
+            types,
+            labels,
+            is_cut=False,
+            from_run=label_set.from_run,
+            copied=frozenset(copied),
+        )
 
     run = find(db, Run, project_id, int(row_id))
     if run.kind == "match":
-        return _suggested(files, run)
+        return _suggested(db, files, run)
     result = load_result(files, run)
     cut = rest[0] if rest else saved_cut(db, run)
     partition = result.partition(cut)
@@ -47,11 +63,11 @@ def load_labelling(db: Session, files: ProjectFiles, project_id: int, name: str)
     return Labelling(title, list(dict.fromkeys(types)), labels, is_cut=True, from_run=run.id)
 
 
-def _suggested(files: ProjectFiles, run: Run) -> Labelling:
+def _suggested(db: Session, files: ProjectFiles, run: Run) -> Labelling:
     """A dictionary's known types and proposed new ones. It leaves doubtful units unnamed."""
     labels = {
         each.unit_id: name
-        for each in suggestions_of(files, run)
+        for each in suggestions_of(db, files, run)
         if (name := each.type if each.verdict == "known" else each.proposal)
     }
     types = sorted(set(labels.values()), key=natural_order)

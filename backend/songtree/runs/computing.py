@@ -78,10 +78,12 @@ def _analyse(
 ) -> str:
     from songtree.pipeline.analyses import analyse, report
     from songtree.pipeline.result import Clustering
+    from songtree.runs.results import Result
 
     clustering = Clustering.load(files.attempt(request.run_id, job.inputs.parent_attempt))
     spans, labels, cache = job.spans(files), job.inputs.labels, Cache(files.cache)
-    analyse(spans, clustering, request.settings, labels, folder, progress, cache=cache)
+    cut = Result(job, clustering).partition(job.inputs.cut)
+    analyse(spans, clustering, request.settings, labels, folder, progress, cut=cut, cache=cache)
     return report(request.settings, folder).conclusion
 
 

@@ -50,7 +50,7 @@ def export_clusters(
 
     def rows() -> Iterator[list[str | int | float | None]]:
         for position, unit in enumerate(result.job.units.tolist()):
-            unit_id, recording_id, channel, onset_s, offset_s = unit
+            unit_id, recording_id, channel, onset_s, offset_s = unit[:5]
             scores: list[str | float | None] = [None] * 4
             if (leaf := leaves.get(position)) is not None:
                 scores[:2] = (

@@ -3,19 +3,46 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Response
+from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from songtree.db import find
+from songtree.labels.models import LabelSet
 from songtree.pipeline.analyses import distance_matrix, report
 from songtree.pipeline.findings import Findings
-from songtree.runs.job import AnalysisRequest
+from songtree.runs.job import AnalysisRequest, Job
 from songtree.runs.models import Run
 from songtree.runs.results import require_done
 from songtree.runs.trees import Clustered
+from songtree.storage import ProjectFiles
 from songtree.web.context import Db, Files, Viewed
 from songtree.web.downloads import binary, download_table
 from songtree.web.schemas import Id
+from songtree.wording import count
 
 router = APIRouter(prefix="/projects/{project_id}/runs/{run_id}", tags=["results"])
+
+
+def is_circular(db: Session, run: Run) -> bool:
+    """Whether a check scored labels copied from a run, as only older versions allowed."""
+    request = AnalysisRequest.model_validate(run.request)
+    query = select(LabelSet.from_run).filter_by(project_id=run.project_id, id=request.label_set_id)
+    return request.settings.needs_labels and db.scalar(query) is not None
+
+
+def findings_of(db: Session, files: ProjectFiles, run: Run, penalty_weight: float = 1) -> Findings:
+    require_done(run, "analysis")
+    settings = AnalysisRequest.model_validate(run.request).settings
+    findings = report(settings, files.attempt(run.id, run.attempt), penalty_weight)
+    if copied := Job.load(files, run.id).inputs.copied_labels:
+        findings.cautions.append(
+            f"This skipped {count(copied, 'label')} that began as songtree’s own suggestions."
+        )
+    if is_circular(db, run):
+        findings.cautions.insert(
+            0, "These labels were copied from a tree or a dictionary, so this is no evidence."
+        )
+    return findings
 
 
 def _findings(
@@ -28,9 +55,7 @@ def _findings(
     ] = 1,
 ) -> Findings:
     run = find(db, Run, project.id, run_id)
-    require_done(run, "analysis")
-    settings = AnalysisRequest.model_validate(run.request).settings
-    return report(settings, files.attempt(run.id, run.attempt), penalty_weight)
+    return findings_of(db, files, run, penalty_weight)
 
 
 Reported = Annotated[Findings, Depends(_findings)]

@@ -1,8 +1,8 @@
 """What a run was asked to do and the data that it saw, frozen in its folder when it is queued."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import isnan
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -15,7 +15,7 @@ from songtree.pipeline.analyses.settings import AnalysisSettings
 from songtree.pipeline.dictionary import DictionarySettings
 from songtree.pipeline.settings import ClusterSettings
 from songtree.storage import ProjectFiles, flush
-from songtree.web.schemas import Body, Channel, Id, LabellingName, Name
+from songtree.web.schemas import Body, Channel, Cut, Id, LabellingName, Name
 
 _Recordings = Annotated[list[Id] | None, Field(min_length=1, description="Null means all")]
 
@@ -44,6 +44,7 @@ class AnalysisRequest(Body):
     run_id: Id
     settings: AnalysisSettings
     label_set_id: Id | None = None
+    cut: Cut | None = Field(None, description="Where the tree is cut. By default, as last saved")
 
 
 class DictionaryRequest(Body):
@@ -75,13 +76,12 @@ UNIT_FIELDS = np.dtype(
         ("channel", "<i4"),
         ("onset_s", "<f8"),
         ("offset_s", "<f8"),
+        ("low_hz", "<f8"),
+        ("high_hz", "<f8"),
     ]
 )
 Units = NDArray[np.void]
-
-
-def digest(units: Units) -> str:
-    return hashlib.sha256(np.sort(units, order="id").tobytes()).hexdigest()
+"""A bound that a unit lacks is NaN. The units of older runs have no fields for bounds at all."""
 
 
 class Source(BaseModel):
@@ -108,6 +108,10 @@ class Inputs(BaseModel):
     parent_attempt: int = 0
     labels: Sequence[str | None] | None = None
     """For a run that uses labels: one for each unit."""
+    copied_labels: int = 0
+    """For an analysis: how many more labels were withheld, because songtree had suggested them."""
+    cut: str | None = None
+    """For an analysis: where the tree was cut. None is the clustering's own number of clusters."""
 
 
 @dataclass(frozen=True)
@@ -117,7 +121,10 @@ class Job:
 
     def spans(self, files: ProjectFiles) -> list[Span]:
         audio = {source.id: source.audio(files) for source in self.inputs.sources}
-        return [Span(audio[unit[1]], *unit[2:]) for unit in self.units.tolist()]
+        return [
+            Span(audio[source], channel, onset, offset, *(None if isnan(hz) else hz for hz in box))
+            for _, source, channel, onset, offset, *box in self.units.tolist()
+        ]
 
     def save(self, files: ProjectFiles, run_id: int) -> None:
         folder = files.run(run_id)

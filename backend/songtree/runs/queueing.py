@@ -1,6 +1,5 @@
 """Turning a request into a queued run, or refusing it with the reason."""
 
-from collections.abc import Sequence
 from importlib.metadata import version
 
 import numpy as np
@@ -10,13 +9,12 @@ from sqlalchemy.orm import Session
 from songtree.db import find
 from songtree.dictionaries.results import dictionary_path, load_dictionary
 from songtree.errors import InputError
-from songtree.labels.editing import labels_of
-from songtree.labels.labellings import load_labelling
-from songtree.labels.models import LabelSet
+from songtree.labels.labellings import load_labelling, saved_cut
 from songtree.pipeline import analyses, clustering
 from songtree.pipeline.dictionary import check_applying, check_training
 from songtree.projects.models import lock_project
 from songtree.recordings.models import Recording, recordings_of
+from songtree.runs.frozen import current_units, units_in
 from songtree.runs.job import (
     UNIT_FIELDS,
     AnalysisRequest,
@@ -28,13 +26,10 @@ from songtree.runs.job import (
     RunRequest,
     SegmentRequest,
     Source,
-    Units,
-    digest,
 )
 from songtree.runs.models import UNFINISHED, Run
 from songtree.runs.results import load_result
 from songtree.storage import ProjectFiles
-from songtree.units.models import Unit
 from songtree.wording import count
 
 MAX_UNFINISHED = 50
@@ -70,22 +65,11 @@ def queue_run(
         request=request.model_dump(mode="json"),
         version=version("songtree"),
         author=author,
-        units_digest=digest(job.units) if request.kind == "cluster" else None,
     )
     job.save(files, run.id)
     db.add(run)
     db.commit()
     return run
-
-
-def current_units(db: Session, project_id: int) -> Units:
-    columns = (Unit.id, Unit.recording_id, Unit.channel, Unit.onset_s, Unit.offset_s)
-    rows = db.execute(select(*columns).filter_by(project_id=project_id))
-    return np.fromiter((tuple(row) for row in rows), UNIT_FIELDS)
-
-
-def units_in(units: Units, recording_ids: Sequence[int] | None) -> Units:
-    return units if recording_ids is None else units[np.isin(units["recording_id"], recording_ids)]
 
 
 def _chosen(db: Session, project_id: int, recording_ids: list[int] | None) -> list[Recording]:
@@ -142,14 +126,24 @@ def _analysis_job(
 ) -> Job:
     parent = find(db, Run, project_id, request.run_id)
     result = load_result(files, parent)
-    labels = None
+    inputs = Inputs(
+        request=request,
+        sources=result.job.inputs.sources,
+        parent_attempt=parent.attempt,
+        cut=request.cut or saved_cut(db, parent),
+    )
     if request.settings.needs_labels:
         if request.label_set_id is None:
             raise InputError("This analysis compares with labels. Choose a label set.")
-        find(db, LabelSet, project_id, request.label_set_id)
-        names = labels_of(db, project_id, request.label_set_id)
-        labels = [names.get(unit_id) for unit_id in result.job.units["id"].tolist()]
-    analyses.check(result.job.spans(files), result.clustering, request.settings, labels)
-    sources = result.job.inputs.sources
-    inputs = Inputs(request=request, sources=sources, parent_attempt=parent.attempt, labels=labels)
+        labelling = load_labelling(db, files, project_id, f"set:{request.label_set_id}")
+        unit_ids, names = result.job.units["id"].tolist(), labelling.independent
+        inputs.labels = [names.get(unit_id) for unit_id in unit_ids]
+        inputs.copied_labels = len(labelling.copied.intersection(unit_ids))
+        if inputs.copied_labels and not any(inputs.labels):
+            raise InputError(
+                f"The labels in “{labelling.title}” came from a tree or a dictionary, so they "
+                "would agree with songtree whatever the sounds. Choose labels that a person gave."
+            )
+    spans, partition = result.job.spans(files), result.partition(inputs.cut)
+    analyses.check(spans, result.clustering, request.settings, inputs.labels, partition)
     return Job(inputs, result.job.units)

@@ -1,6 +1,5 @@
 import shutil
 from datetime import datetime
-from functools import cache
 from typing import Annotated
 
 from fastapi import APIRouter, Depends
@@ -8,12 +7,13 @@ from sqlalchemy import or_, select, update
 
 from songtree.db import find, now
 from songtree.projects.models import Project, lock_project
-from songtree.runs.job import RunRequest, digest
+from songtree.runs.job import RunRequest
 from songtree.runs.models import UNFINISHED, Run, State
-from songtree.runs.queueing import current_units, queue_run, units_in
+from songtree.runs.provenance import Present, Provenance
+from songtree.runs.queueing import queue_run
 from songtree.runs.results import close_results
 from songtree.web.context import Author, Db, Deliveries, Files, Observed, Viewed
-from songtree.web.schemas import Id, Reply
+from songtree.web.schemas import Cut, Id, Reply
 
 router = APIRouter(prefix="/projects/{project_id}/runs", tags=["runs"])
 
@@ -35,7 +35,8 @@ class RunOut(Reply):
 
 class ListedRun(RunOut):
     out_of_date: bool = False
-    """Whether units have been added, moved or deleted since this clustering saw them."""
+    """Whether the units, cut or labels that it was made from have changed."""
+    provenance: Provenance | None = None
 
 
 def _controlled(db: Db, access: Observed, project: Viewed, author: Author, run_id: Id) -> Project:
@@ -59,18 +60,17 @@ def start_run(
 
 
 @router.get("")
-def list_runs(db: Db, project: Viewed) -> list[ListedRun]:
-    """Newest first."""
-    units = cache(lambda: current_units(db, project.id))
-    digests: dict[str, str] = {}
+def list_runs(
+    db: Db, project: Viewed, files: Files, run_id: Id | None = None, cut: Cut | None = None
+) -> list[ListedRun]:
+    """Newest first. The checks of `run_id` are held against `cut`, or else its saved cut."""
+    present = Present(db, files, project.id, {run_id: cut} if run_id else {})
+    query = select(Run).filter_by(project_id=project.id).order_by(Run.id.desc())
     listed = []
-    for run in db.scalars(select(Run).filter_by(project_id=project.id).order_by(Run.id.desc())):
+    for run in db.scalars(query).all():
         listed.append(ListedRun.model_validate(run))
-        if run.units_digest:
-            scope = run.request["recording_ids"]
-            if repr(scope) not in digests:
-                digests[repr(scope)] = digest(units_in(units(), scope))
-            listed[-1].out_of_date = run.units_digest != digests[repr(scope)]
+        if provenance := present.provenance(run):
+            listed[-1].provenance, listed[-1].out_of_date = provenance, bool(provenance.changed)
     return listed
 
 

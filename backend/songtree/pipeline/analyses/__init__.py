@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from songtree.analysis.arrays import Indices
 from songtree.analysis.threads import limit_threads
 from songtree.audio.source import Span
 from songtree.errors import InputError
@@ -19,6 +20,7 @@ from songtree.pipeline.findings import Findings
 from songtree.pipeline.limits import affordable_threads
 from songtree.pipeline.result import Clustering
 from songtree.progress import Progress, silent
+from songtree.wording import count
 
 __all__ = ["analyse", "check", "distance_matrix", "report"]
 
@@ -28,15 +30,22 @@ _MOST_WEIGHT = 1e6
 
 
 def check(
-    spans: Sequence[Span], clustering: Clustering, settings: AnalysisSettings, labels: Labels
+    spans: Sequence[Span],
+    clustering: Clustering,
+    settings: AnalysisSettings,
+    labels: Labels,
+    cut: Indices | None = None,
 ) -> None:
-    """Raise `InputError` for what cannot work. `labels` has one entry for each span."""
-    study, recipes = Study(spans, clustering, labels), [clustering.recipe]
+    """Raise `InputError` for what cannot work.
+
+    `labels` has one entry for each span. `cut` is each leaf's cluster, by default the run's own.
+    """
+    study, recipes = Study(spans, clustering, labels, cut), [clustering.recipe]
     match settings.kind:
         case "bic-over-k" | "bic-surface" | "nested-search":
             study.k(settings.max_k)
         case "bic-over-states":
-            study.tree_k(settings.k)
+            study.clusters(settings.k)
         case "split-half" | "features-by-stability":
             study.halving(settings.max_k, settings.split_by, 2)
         case "repeated-runs":
@@ -61,17 +70,20 @@ def analyse(
     folder: Path,
     progress: Progress = silent,
     *,
+    cut: Indices | None = None,
     cache: Cache = NO_CACHE,
 ) -> None:
     """Compute the analysis, and write its raw numbers into `folder` for `report`."""
-    check(spans, clustering, settings, labels)
+    check(spans, clustering, settings, labels, cut)
     progress("Preparing", 0)
-    study = Study(spans, clustering, labels, cache)
+    study = Study(spans, clustering, labels, cut, cache)
     threads = affordable_threads(study.kept_spans, clustering.recipe)
     with threadpool_limits(1), limit_threads(threads):
         numbers = _compute(study, settings, progress)
     if study.count < len(clustering.kept):
         numbers["landmarks"] = study.count
+    if settings.needs_labels:
+        numbers["left_out"] = study.labelled_but_left_out
     folder.mkdir(parents=True, exist_ok=True)
     np.savez(folder / _NUMBERS, allow_pickle=False, **numbers)
 
@@ -111,6 +123,10 @@ def report(settings: AnalysisSettings, folder: Path, penalty_weight: float = 1.0
     findings = _findings(settings, numbers, penalty_weight)
     if "landmarks" in numbers:
         findings.cautions.append(f"This used the tree's {numbers['landmarks']:,} landmarks alone.")
+    if left_out := int(numbers.get("left_out", 0)):
+        findings.cautions.append(
+            f"This skipped {count(left_out, 'labelled unit')} that the run had set aside."
+        )
     return findings
 
 

@@ -23,7 +23,9 @@ _Method = Annotated[
 ]
 _K = Annotated[
     _Count | None,
-    Field(title="Number of types", description="Leave this empty to use the tree's own cut."),
+    Field(
+        title="Number of types", description="Leave this empty to use the tree as it is cut now."
+    ),
 ]
 _MaxK = Annotated[
     _Count | None,
@@ -103,6 +105,11 @@ class Analysis(Settings):
     has_penalty: ClassVar[bool] = False
     """Whether the report depends on the weight of BIC's penalty."""
 
+    @property
+    def uses_cut(self) -> Literal["clusters", "number"] | None:
+        """What the result takes from the tree's cut."""
+        return None
+
 
 class BicOverK(Analysis):
     """How many types are worth their complexity? More types always fit better, so BIC charges for
@@ -125,6 +132,10 @@ class BicOverStates(Analysis):
     kind: Literal["bic-over-states"] = "bic-over-states"
     k: _K = None
     max_states: _MaxStates = 12
+
+    @property
+    def uses_cut(self) -> Literal["clusters"] | None:
+        return None if self.k else "clusters"
 
 
 class BicSurface(Analysis):
@@ -182,6 +193,10 @@ class RepeatedRuns(Analysis):
         description="Gives each run a random two thirds or so of the units, which also tests how "
         "much the types depend on the units that you happened to record.",
     )
+
+    @property
+    def uses_cut(self) -> Literal["number"] | None:
+        return None if self.k else "number"
 
 
 class FeaturesByStability(Analysis):

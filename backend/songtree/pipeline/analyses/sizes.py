@@ -51,7 +51,7 @@ def bic_over_k(study: Study, settings: BicOverK, progress: Progress) -> Numbers:
 
 def bic_over_states(study: Study, settings: BicOverStates, progress: Progress) -> Numbers:
     corpus = _corpus(study)
-    clusters = groups_of(study.cut(study.tree_k(settings.k)))
+    clusters = groups_of(study.clusters(settings.k))
     report = partial(progress, _MODELLING)
     return {
         "log_likelihoods": sizing.grown_likelihoods(corpus, clusters, settings.max_states, report),

@@ -42,6 +42,8 @@ class Study:
     spans: Sequence[Span]
     clustering: Clustering
     labels: Sequence[str | None] | None
+    partition: Indices | None = None
+    """The cluster of each of the tree's leaves, where it is no longer cut as the run cut it."""
     cache: Cache = NO_CACHE
 
     @property
@@ -70,20 +72,24 @@ class Study:
     def k(self, asked: int | None) -> int:
         if asked is not None and asked > self.count:
             raise InputError(f"{asked} types need at least {asked} units; there are {self.count}.")
-        return asked or self.clustering.k
+        return asked or len(np.unique(self.clusters(None)))
 
-    def tree_k(self, asked: int | None) -> int:
+    def clusters(self, asked: int | None) -> Indices:
+        """Each leaf's cluster in the tree as it is cut, or in a level cut into `asked`."""
+        if asked is None:
+            leaves = self.clustering.labels() if self.partition is None else self.partition
+            return np.unique(leaves[self.clustering.landmarks], return_inverse=True)[1]
         k, low, high = self.k(asked), self.clustering.min_k, self.clustering.max_k
         if not low <= k <= high:
             cuts = f"{low} to {high}" if low < high else f"only {low}"
             raise InputError(f"This tree can be cut into {cuts} types, not {k}.")
-        return k
+        return self.cut(k)
 
     def max_k(self, asked: int | None, usual: int) -> int:
         """Unless asked: `usual`, or up to twice that to pass the tree's cut, as the units allow."""
         if asked is not None:
             return self.k(asked)
-        return max(min(max(usual, self.clustering.k + 5), 2 * usual, self.count // 3), 2)
+        return max(min(max(usual, self.k(None) + 5), 2 * usual, self.count // 3), 2)
 
     def halving(self, asked: int | None, split_by: str, usual: int) -> tuple[range, Indices]:
         """The numbers of types to try on halves, and which leaves must stay together."""
@@ -108,6 +114,11 @@ class Study:
         if self.labels is None:
             raise InputError("This analysis needs labels. Choose a label set.")
         return [self.labels[index] or None for index in self.kept]
+
+    @property
+    def labelled_but_left_out(self) -> int:
+        """How many labelled units the tree does not hold."""
+        return sum(bool(self.labels and self.labels[at]) for at in self.clustering.left_out)
 
     @cached_property
     def _class_sizes(self) -> list[tuple[str, int]]:
