@@ -35,8 +35,9 @@ class RunOut(Reply):
 
 class ListedRun(RunOut):
     out_of_date: bool = False
-    """Whether the units, cut or labels that it was made from have changed."""
+    """Whether a clustering's units have changed. `provenance` says that, and more, of any run."""
     provenance: Provenance | None = None
+    """Null for a search for units, an imported dictionary, and a run whose record is lost."""
 
 
 def _controlled(db: Db, access: Observed, project: Viewed, author: Author, run_id: Id) -> Project:
@@ -70,7 +71,8 @@ def list_runs(
     for run in db.scalars(query).all():
         listed.append(ListedRun.model_validate(run))
         if provenance := present.provenance(run):
-            listed[-1].provenance, listed[-1].out_of_date = provenance, bool(provenance.changed)
+            listed[-1].provenance = provenance
+            listed[-1].out_of_date = run.kind == "cluster" and bool(provenance.changed)
     return listed
 
 
