@@ -6,7 +6,7 @@ from pathlib import Path
 from sqlalchemy.orm import Session
 
 from songtree.pipeline.dictionary import Dictionary, Matches, Verdict
-from songtree.runs.frozen import current_units, unmoved
+from songtree.runs.frozen import current_units, moved
 from songtree.runs.job import DICTIONARY_FILE, MATCHES_FILE, Job
 from songtree.runs.models import Run
 from songtree.runs.results import require_done
@@ -36,16 +36,16 @@ def load_dictionary(path: Path) -> Dictionary:
 
 
 def suggestions_of(db: Session, files: ProjectFiles, run: Run) -> list[Suggestion]:
-    """For the units that still lie where the match heard them."""
+    """A unit that has been moved since is another sound, and has none."""
     require_done(run, "match")
     saved = (files.attempt(run.id, run.attempt) / MATCHES_FILE).read_bytes()
     columns = Matches.model_validate_json(saved).model_dump()
     # Another run's "new 1" is another sound, and must not join this one in a label set.
     columns["proposal"] = [name and f"{name} (run {run.id})" for name in columns["proposal"]]
     units = Job.load(files, run.id).units
-    in_place = unmoved(units, current_units(db, run.project_id))
+    elsewhere = moved(units, current_units(db, run.project_id))
     return [
         Suggestion(unit_id=unit_id, **{name: column[index] for name, column in columns.items()})
         for index, unit_id in enumerate(units["id"].tolist())
-        if unit_id in in_place
+        if unit_id not in elsewhere
     ]

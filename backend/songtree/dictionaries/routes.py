@@ -97,6 +97,6 @@ def export_dictionary(db: Db, project: Viewed, run_id: Id, path: Stored) -> Resp
 def list_suggestions(db: Db, project: Viewed, files: Files, run_id: Id) -> list[Suggestion]:
     """What a match run made of each unit. None of it is a label until someone accepts it.
 
-    A unit that has since been moved or deleted has no suggestion.
+    A unit that has since been moved has no suggestion.
     """
     return suggestions_of(db, files, find(db, Run, project.id, run_id))

@@ -15,7 +15,7 @@ from songtree.labels.editing import labels_of
 from songtree.labels.labellings import load_labelling
 from songtree.labels.models import LabelSet
 from songtree.labels.review import Dispute, disputes
-from songtree.runs.frozen import current_units, unmoved
+from songtree.runs.frozen import current_units, moved
 from songtree.runs.models import Answer
 from songtree.runs.trees import Clustered
 from songtree.units.models import Unit
@@ -119,8 +119,8 @@ def review_queue(
     """
     find(db, LabelSet, project.id, label_set_id)
     labels = labels_of(db, project.id, label_set_id)
-    in_place = unmoved(result.units, current_units(db, project.id))
-    found = disputes(result, {unit_id: labels[unit_id] for unit_id in in_place & labels.keys()})
+    elsewhere = moved(result.units, current_units(db, project.id))
+    found = disputes(result, {unit_id: labels[unit_id] for unit_id in labels.keys() - elsewhere})
     rejected = rejections_of(db, project.id, label_set_id)
     return [d for d in found if d.suggestion not in rejected.get(d.unit_id, ())][:limit]
 

@@ -15,7 +15,7 @@ from songtree.db import find
 from songtree.errors import InputError
 from songtree.labels.labellings import Labelling, load_labelling, saved_cut
 from songtree.listing import listed
-from songtree.runs.frozen import current_units, units_in, unmoved
+from songtree.runs.frozen import current_units, moved, units_in
 from songtree.runs.job import (
     AnalysisRequest,
     ClusterRequest,
@@ -51,7 +51,7 @@ class UnitChanges:
     @classmethod
     def between(cls, then: Units, now: Units) -> "UnitChanges":
         both = int(np.isin(then["id"], now["id"]).sum())
-        return cls(len(now) - both, both - len(unmoved(then, now)), len(then) - both)
+        return cls(len(now) - both, len(moved(then, now)), len(then) - both)
 
     def __str__(self) -> str:
         """Such as `3 units were deleted and 1 was added`. Empty if there are none."""
