@@ -9,7 +9,7 @@ from typing import Annotated
 
 from pwdlib import PasswordHash
 from pydantic import AfterValidator, Field
-from sqlalchemy import delete, or_, select
+from sqlalchemy import delete, or_, select, update
 from sqlalchemy.orm import Session
 
 from songtree.accounts.models import Token, TokenKind, User
@@ -30,7 +30,7 @@ def _user_name(text: str) -> str:
 
 
 UserName = Annotated[str, Field(max_length=80), AfterValidator(_user_name)]
-NewPassword = Annotated[str, Field(min_length=12, max_length=1000)]
+NewPassword = Annotated[str, Field(min_length=12, max_length=1000, title="New password")]
 
 _ARGON2 = PasswordHash.recommended()
 # Each hash takes 64 MB, so a flood of sign-ins must queue.
@@ -44,8 +44,6 @@ def _digest(secret: str) -> str:
 def issue_token(db: Session, user: User, kind: TokenKind, purpose: str = "") -> str:
     """Store a new token and return its secret."""
     db.execute(delete(Token).where(Token.expires_at < now()))
-    if kind == "password":
-        db.execute(delete(Token).filter_by(user_name=user.name, kind=kind))
     secret = secrets.token_urlsafe(32)
     expires_at = now() + LIFETIMES[kind] if kind in LIFETIMES else None
     db.add(
@@ -70,13 +68,19 @@ def revoke(db: Session, secret: str) -> None:
     db.execute(delete(Token).filter_by(digest=_digest(secret)))
 
 
-def invite(db: Session, name: str, *, administrator: bool = False) -> str:
-    """Make the account if need be. Returns the path of a one-time link that sets its password."""
-    user = db.get(User, name) or User(name=name, administrator=False)
+def invite(db: Session, name: str, *, administrator: bool = False, enable: bool = False) -> str:
+    """Make the account, or end every way into it. Returns the path of a link to set a password."""
+    user = db.get(User, name) or User(name=name, administrator=False, disabled=False)
+    if user.disabled and not enable:
+        raise InputError(
+            f"The account “{name}” is disabled. Enable it first on the account page, "
+            f"or with `songtree account {name} --enable`."
+        )
     user.administrator |= administrator
     user.disabled = False
+    user.password_hash = None
     db.add(user)
-    db.flush()
+    end_tokens(db, user)
     # In the fragment, which browsers send to no server and so to no log.
     return f"/password#{issue_token(db, user, 'password')}"
 
@@ -85,7 +89,19 @@ def set_password(db: Session, user: User, password: str) -> None:
     """Also ends the user's sessions, links and API tokens, in case the old password had leaked."""
     with _HASHING:
         user.password_hash = _ARGON2.hash(password)
+    end_tokens(db, user)
+
+
+def end_tokens(db: Session, user: User) -> None:
+    # The user's row is written first, to wait for a sign-in that holds it in `still_current`.
+    db.flush()
     db.execute(delete(Token).filter_by(user_name=user.name))
+
+
+def still_current(db: Session, user: User) -> bool:
+    """Whether no reset or disabling has come since `user` was read. None can until the commit."""
+    same = update(User).filter_by(name=user.name, password_hash=user.password_hash, disabled=False)
+    return db.scalar(same.values(disabled=False).returning(User.name)) is not None
 
 
 @cache
@@ -98,6 +114,6 @@ def verify(db: Session, name: str, password: str) -> User:
     user = db.get(User, name)
     with _HASHING:
         matches = _ARGON2.verify(password, (user and user.password_hash) or _decoy())
-    if not (user and matches) or user.disabled:
+    if not (user and matches) or not still_current(db, user):
         raise InputError("The name or the password is wrong.")
     return user

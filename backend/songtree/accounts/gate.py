@@ -1,5 +1,7 @@
 """With accounts, no request reaches the API, or has its body read, without a known user."""
 
+from urllib.parse import unquote
+
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import JSONResponse
@@ -24,11 +26,18 @@ class SignInGate:
             scope["user"] = None
             if request.app.state.accounts and scope["path"] != "/api/health":
                 scope["user"] = await run_in_threadpool(_identify, request)
-                if scope["user"] is None and scope["path"] not in OPEN_PATHS:
+                if scope["path"] not in OPEN_PATHS and not _expected(request, scope["user"]):
                     refusal = JSONResponse({"detail": "Sign in first."}, 401)
                     await refusal(scope, receive, send)
                     return
         await self.app(scope, receive, send)
+
+
+def _expected(request: Request, user: User | None) -> bool:
+    """Tabs share one cookie, so a page says for whom it was opened, and acts for nobody else."""
+    if user is None:
+        return False
+    return unquote(request.headers.get("x-account", "")) in ("", user.name)
 
 
 def _identify(request: Request) -> User | None:

@@ -9,7 +9,7 @@ from songtree.accounts.credentials import UserName
 from songtree.accounts.models import Member, Role, User
 from songtree.accounts.users import find_user
 from songtree.db import find
-from songtree.errors import InputError
+from songtree.errors import ConflictError, InputError
 from songtree.labels.models import LabelSet
 from songtree.projects.models import lock_project
 from songtree.web.context import Caller, Db, Owned, Viewed
@@ -21,6 +21,10 @@ router = APIRouter(prefix="/projects/{project_id}/members", tags=["accounts"])
 class Membership(Body):
     role: Role
     blind_set_id: Id | None = Field(None, description="Confines an annotator to this blind sample")
+
+
+class NewMember(Body):
+    user_name: UserName = Field(title="Account name")
 
 
 class MemberOut(Reply):
@@ -39,6 +43,22 @@ def _require_owner_left(db: Session, project_id: int, me: User | None) -> None:
 def list_members(db: Db, project: Viewed) -> list[MemberOut]:
     query = select(Member).filter_by(project_id=project.id).order_by(Member.user_name)
     return [MemberOut.model_validate(member) for member in db.scalars(query)]
+
+
+@router.post("", status_code=201)
+def add_member(db: Db, project: Owned, body: NewMember) -> MemberOut:
+    """Add someone as an annotator. One who is already a member keeps their role, with 409."""
+    lock_project(db, project.id)
+    find_user(db, body.user_name)
+    if member := db.get(Member, (project.id, body.user_name)):
+        role = "blind observer" if member.blind_set_id else member.role
+        raise ConflictError(
+            f"“{body.user_name}” is already a member, as {role}. Change their role in the list."
+        )
+    member = Member(project_id=project.id, user_name=body.user_name, role="annotator")
+    db.add(member)
+    db.commit()
+    return MemberOut.model_validate(member)
 
 
 @router.put("/{user_name}")

@@ -12,7 +12,7 @@ from songtree.accounts import credentials
 from songtree.accounts.credentials import LIFETIMES, NewPassword, UserName
 from songtree.accounts.gate import COOKIE
 from songtree.accounts.models import Token, User
-from songtree.errors import InputError, NotFoundError
+from songtree.errors import ForbiddenError, InputError, NotFoundError
 from songtree.web.context import Caller, Db, SignedIn
 from songtree.web.schemas import Body, Name, Reply
 
@@ -111,6 +111,7 @@ def set_password(
             "This link has been used or has expired. Ask an administrator for another."
         )
     credentials.set_password(db, user, body.password)
+    request.app.state.throttle.lift(user.name)
     return _begin(request, response, db, user)
 
 
@@ -134,6 +135,8 @@ def list_tokens(db: Db, me: SignedIn) -> list[TokenOut]:
 def create_token(db: Db, me: SignedIn, body: NewToken) -> Issued:
     if len(list_tokens(db, me)) >= MAX_TOKENS:
         raise InputError(f"You already have {MAX_TOKENS} tokens. Revoke one first.")
+    if not credentials.still_current(db, me):
+        raise ForbiddenError("This account has just been reset. Sign in again.")
     secret = credentials.issue_token(db, me, "api", body.purpose)
     db.commit()
     return Issued(token=secret)

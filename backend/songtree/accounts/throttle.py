@@ -33,6 +33,11 @@ class Throttle:
                 raise ThrottledError(f"Too many tries. Wait {WINDOW_S // 60} minutes.")
             self._tries.append((monotonic(), name, address))
 
+    def lift(self, name: str) -> None:
+        """Forget the guesses at a password that has been replaced."""
+        with self._lock:
+            self._tries = deque(each for each in self._tries if each[1] != name)
+
     def succeeded(self, name: str, address: str) -> None:
         with self._lock:
             self._tries = deque(each for each in self._tries if each[1:] != (name, address))

@@ -1,11 +1,11 @@
 """Routes with which administrators manage accounts."""
 
 from fastapi import APIRouter, Depends
-from sqlalchemy import delete, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from songtree.accounts.credentials import UserName, invite
-from songtree.accounts.models import Token, User
+from songtree.accounts.credentials import UserName, end_tokens, invite
+from songtree.accounts.models import User
 from songtree.accounts.sessions import UserOut
 from songtree.errors import ConflictError, ForbiddenError, InputError, NotFoundError
 from songtree.web.context import Db, SignedIn
@@ -61,8 +61,8 @@ def create_user(db: Db, body: NewUser) -> Invitation:
 
 @router.post("/{user_name}/reset")
 def reset_password(db: Db, user_name: UserName) -> Invitation:
-    if find_user(db, user_name).disabled:
-        raise InputError("That account is disabled. Enable it first.")
+    """Ends the account's password, sessions and API tokens at once."""
+    find_user(db, user_name)
     return _invitation(db, user_name)
 
 
@@ -74,6 +74,6 @@ def set_standing(db: Db, me: SignedIn, user_name: UserName, body: Standing) -> U
     user = find_user(db, user_name)
     user.administrator, user.disabled = body.administrator, body.disabled
     if user.disabled:
-        db.execute(delete(Token).filter_by(user_name=user_name))
+        end_tokens(db, user)
     db.commit()
     return UserOut.model_validate(user)

@@ -13,22 +13,16 @@ from sqlalchemy import (
     and_,
     bindparam,
     delete,
-    exists,
-    func,
     insert,
     select,
     update,
 )
-from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
 from songtree.db import Base, InProject, find
-from songtree.errors import ConflictError
 from songtree.history.models import Edit
 from songtree.projects.models import lock_project
-from songtree.recordings.models import Recording
 from songtree.tables import EDITABLE
-from songtree.units.models import Unit
 
 Row = dict[str, Any]
 """All the columns of a row except `project_id`."""
@@ -59,9 +53,10 @@ def batches(items: Iterable[T]) -> Iterator[list[T]]:
         yield batch
 
 
-def steps_of(edit: Edit) -> Iterator[Step]:
-    """The last step first, with the columns that its table has today."""
-    for line in reversed(zlib.decompress(edit.steps).splitlines()):
+def steps_of(edit: Edit, *, backwards: bool = False) -> Iterator[Step]:
+    """An edit's steps, with the columns that their tables have today."""
+    lines = zlib.decompress(edit.steps).splitlines()
+    for line in reversed(lines) if backwards else lines:
         table, before, after = json.loads(line)
         blank = _blank_row(table)
         yield Step(table, [blank | row for row in before], [blank | row for row in after])
@@ -115,19 +110,26 @@ class Editor:
 
     def add(self, model: type[InProject], rows: Iterable[Row]) -> None:
         for batch in batches(rows):
-            self._apply(Step(model.__tablename__, [], batch))
+            self.apply(Step(model.__tablename__, [], batch))
 
     def remove(self, model: type[InProject], rows: Iterable[Row]) -> None:
         for batch in batches(rows):
-            self._apply(Step(model.__tablename__, batch, []))
+            self.apply(Step(model.__tablename__, batch, []))
 
     def change(self, model: type[InProject], changes: Iterable[tuple[Row, Row]]) -> None:
         """Each change is a row as it stands and the columns to set in it."""
         pairs = ((row, row | values) for row, values in changes)
         for batch in batches(pair for pair in pairs if pair[0] != pair[1]):
-            self._apply(Step(model.__tablename__, [b for b, _ in batch], [a for _, a in batch]))
+            self.apply(Step(model.__tablename__, [b for b, _ in batch], [a for _, a in batch]))
 
-    def save(self, description: str) -> Saved:
+    def save(
+        self,
+        description: str,
+        *,
+        run_id: int | None = None,
+        reverses: list[int] | None = None,
+        restores: bool = False,
+    ) -> Saved:
         edit_id = None
         if self._log:
             (edit_id,) = self.project.new_ids(Edit)
@@ -138,60 +140,23 @@ class Editor:
                     author=self.author,
                     description=description,
                     steps=b"".join([*self._log, self._compressor.flush()]),
+                    run_id=run_id,
+                    reverses=reverses,
+                    restores=restores,
                 )
             )
         self.session.commit()
         return Saved(edit_id=edit_id, description=description, revision=self.project.revision)
 
-    def undo(self, edit_id: int) -> Saved:
-        """Reverse an edit as a new edit, unless later work depends on it. Undo that to redo."""
-        edit = find(self.session, Edit, self.project_id, edit_id)
-        description = edit.description
-        if edit.undone:
-            raise ConflictError(f"“{description}” has already been undone.")
-        refusal = ConflictError(
-            f"“{description}” cannot be undone, because later edits build on it. "
-            "Undo those first, in History."
-        )
-        for step in steps_of(edit):
-            if not self._stands(step):
-                raise refusal
-            try:
-                self._apply(Step(step.table, step.after, step.before))
-            except IntegrityError:
-                raise refusal from None
-        if self._recordings_clash():
-            raise refusal
-        edit.undone = True
-        if description.startswith("Undo: "):
-            return self.save(f"Redo: {description.removeprefix('Undo: ')}")
-        return self.save(f"Undo: {description.removeprefix('Redo: ')}")
+    def current(self, table: str, rows: list[Row]) -> list[Row | None]:
+        """Each of these rows as it is now, or None where it is gone."""
+        keys = _keys(table)
+        columns = Base.metadata.tables[table].c
+        among = [columns[key].in_({row[key] for row in rows}) for key in keys]
+        found = {tuple(row[key] for key in keys): row for row in self.rows(EDITABLE[table], *among)}
+        return [found.get(tuple(row[key] for key in keys)) for row in rows]
 
-    def _recordings_clash(self) -> bool:
-        """Whether a removed recording has units, or two present ones have one name."""
-        ours = Recording.project_id == self.project_id
-        has_units = exists().where(
-            Unit.project_id == self.project_id, Unit.recording_id == Recording.id
-        )
-        stranding = select(Recording.name).where(ours, Recording.removed, has_units)
-        twins = select(Recording.name).where(ours, ~Recording.removed).group_by(Recording.name)
-        return any(
-            self.session.scalar(query) for query in (stranding, twins.having(func.count() > 1))
-        )
-
-    def _stands(self, step: Step) -> bool:
-        """Whether the rows that a step wrote are still as it left them."""
-        if not step.after:
-            return True
-        table = Base.metadata.tables[step.table]
-        keys = _keys(step.table)
-        among = [table.c[key].in_({row[key] for row in step.after}) for key in keys]
-        current = {
-            tuple(row[key] for key in keys): row for row in self.rows(EDITABLE[step.table], *among)
-        }
-        return all(current.get(tuple(row[key] for key in keys)) == row for row in step.after)
-
-    def _apply(self, step: Step) -> None:
+    def apply(self, step: Step) -> None:
         table = Base.metadata.tables[EDITABLE[step.table].__tablename__]
         keys = _keys(step.table)
         owner = {"project_id": self.project_id}

@@ -17,3 +17,10 @@ class Edit(InProject):
     steps: Mapped[bytes] = mapped_column(deferred=True)
     """The rows before and after: one JSON `Step` a line, compressed with zlib."""
     undone: Mapped[bool] = mapped_column(default=False)
+    """Whether its effect is taken back at present. Redoing it makes this false again."""
+    reverses: Mapped[list[int] | None]
+    """For an undo or a redo: the edits that it took back or restored, never themselves such."""
+    restores: Mapped[bool] = mapped_column(default=False)
+    """Whether it is a redo."""
+    run_id: Mapped[int | None]
+    """The run that made it, which may since have been deleted."""

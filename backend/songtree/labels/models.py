@@ -48,3 +48,17 @@ class Label(InProject):
     label_set_id: Mapped[int] = mapped_column(primary_key=True)
     unit_id: Mapped[int] = mapped_column(primary_key=True)
     type_id: Mapped[int]
+
+
+class HandCluster(InProject):
+    """A cluster of a tree's saved cut that someone split off or merged.
+
+    Asking for more or fewer clusters leaves it as it is.
+    """
+
+    __tablename__ = "hand_clusters"
+    __table_args__ = (refers("run_id", "runs", cascade=True),)
+
+    run_id: Mapped[int] = mapped_column(primary_key=True)
+    nodes: Mapped[str] = mapped_column(primary_key=True)
+    """The cluster's branches as a cut spells them, such as `12.15`."""

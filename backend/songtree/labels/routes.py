@@ -8,6 +8,8 @@ from sqlalchemy import func, select
 from songtree.db import find
 from songtree.errors import ConflictError, InputError, NotFoundError
 from songtree.history.editor import Editor, Row, Saved
+from songtree.history.places import within
+from songtree.labels.answers import copy_answers
 from songtree.labels.editing import (
     create_label_set,
     labels_of,
@@ -17,7 +19,8 @@ from songtree.labels.editing import (
 )
 from songtree.labels.labellings import load_labelling
 from songtree.labels.models import Label, LabelSet, LabelType
-from songtree.songs.models import Passage
+from songtree.labels.relabelling import Relabelling, relabel
+from songtree.songs.passages import copy_passages, forget_passages
 from songtree.units.editing import existing_units
 from songtree.units.models import Unit
 from songtree.web.context import Author, Db, Editing, Files, Observed
@@ -52,7 +55,7 @@ class NewLabelSet(Body):
 
 class NewBlindSet(Body):
     name: Name
-    size: int = Field(ge=1, le=10_000)
+    size: int = Field(ge=1, le=10_000, title="Size of the sample")
     among: Id | None = Field(None, description="Draw only units that this label set has labelled")
 
 
@@ -67,12 +70,6 @@ class Named(Body):
     def replaces(self, current: str) -> None:
         if self.was and current not in (self.was, self.name):
             raise ConflictError(f"“{self.was}” was renamed “{current}” elsewhere in the meantime.")
-
-
-class Relabelling(Body):
-    unit_id: Id
-    was: Name | None = Field(description="The label as the sender last saw it")
-    type: Name | None = Field(description="A type's name, new or not; null takes the label away")
 
 
 class TypeMerge(Body):
@@ -94,6 +91,7 @@ def list_label_sets(db: Db, access: Observed) -> list[LabelSetOut]:
 
 @router.post("", status_code=201)
 def add_label_set(editor: Editing, files: Files, body: NewLabelSet) -> Created:
+    description = f"Create the label set “{body.name}”"
     with editor:
         if not body.copy_of:
             label_set_id = create_label_set(editor, body.name)
@@ -103,7 +101,12 @@ def add_label_set(editor: Editing, files: Files, body: NewLabelSet) -> Created:
             present = existing_units(editor, source.labels)
             type_ids(editor, label_set_id, source.types)
             set_labels(editor, label_set_id, {u: source.labels[u] for u in sorted(present)})
-        saved = editor.save(f"Create the label set “{body.name}”")
+            kind, source_id, *_ = body.copy_of.split(":")
+            if kind == "set":
+                copy_answers(editor, int(source_id), label_set_id)
+                copy_passages(editor, int(source_id), label_set_id)
+            description += f" with {count(len(present), 'label')} from “{source.title}”"
+        saved = editor.save(description)
     return Created(id=label_set_id, **saved.model_dump())
 
 
@@ -143,11 +146,14 @@ def rename_label_set(editor: Editing, label_set_id: Id, body: Named) -> Saved:
 def delete_label_set(editor: Editing, label_set_id: Id) -> Saved:
     with editor:
         row = editor.row(LabelSet, label_set_id)
-        editor.remove(Label, editor.rows(Label, Label.label_set_id == label_set_id))
+        labels = editor.rows(Label, Label.label_set_id == label_set_id)
+        editor.remove(Label, labels)
         editor.remove(LabelType, editor.rows(LabelType, LabelType.label_set_id == label_set_id))
-        editor.remove(Passage, editor.rows(Passage, Passage.label_set_id == label_set_id))
+        forget_passages(editor, label_set_id)
         editor.remove(LabelSet, [row])
-        return editor.save(f"Delete the label set “{row['name']}”")
+        return editor.save(
+            f"Delete the label set “{row['name']}”, with {count(len(labels), 'label')}"
+        )
 
 
 @router.get("/{label_set_id}/types")
@@ -164,16 +170,6 @@ def list_types(db: Db, access: Observed, label_set_id: Id) -> list[TypeOut]:
     return [TypeOut(id=t.id, name=t.name, unit_ids=units.get(t.id, [])) for t in types]
 
 
-def _require_unchanged(editor: Editor, label_set_id: int, changes: list[Relabelling]) -> None:
-    unit_ids = (change.unit_id for change in changes)
-    current = labels_of(editor.session, editor.project_id, label_set_id, unit_ids)
-    contested = [c.unit_id for c in changes if current.get(c.unit_id) not in (c.was, c.type)]
-    if contested:
-        state = f"labelled “{current[contested[0]]}”" if contested[0] in current else "cleared"
-        more = f", and {len(contested) - 1:,} more changed" * (len(contested) > 1)
-        raise ConflictError(f"Unit {contested[0]} was {state} elsewhere in the meantime{more}.")
-
-
 @router.patch("/{label_set_id}/labels", max_body_size=MAX_BULK_BYTES)
 def label_units(
     db: Db,
@@ -183,22 +179,9 @@ def label_units(
     body: Annotated[list[Relabelling], Field(min_length=1, fail_fast=True)],
 ) -> Saved:
     """Label those of the units that still exist, or with 409 none, if another has changed one."""
-    wanted = {change.unit_id: change.type for change in body}
     access.require_sight(label_set_id)
     with Editor(db, access.project.id, author) as editor:
-        label_set = editor.row(LabelSet, label_set_id)
-        if label_set["sample"] and (outside := wanted.keys() - set(label_set["sample"])):
-            raise InputError(f"Unit {min(outside)} is not in the sample “{label_set['name']}”.")
-        wanted = {unit_id: wanted[unit_id] for unit_id in sorted(existing_units(editor, wanted))}
-        if not wanted:
-            raise NotFoundError(f"Unit {body[0].unit_id} has been deleted.")
-        _require_unchanged(editor, label_set_id, [each for each in body if each.unit_id in wanted])
-        set_labels(editor, label_set_id, wanted)
-        units, names = count(len(wanted), "unit"), set(wanted.values())
-        if names == {None}:
-            return editor.save(f"Clear the label of {units} in “{label_set['name']}”")
-        name = f" “{names.pop()}”" if len(names) == 1 else ""
-        return editor.save(f"Label {units}{name} in “{label_set['name']}”")
+        return relabel(editor, label_set_id, body)
 
 
 def _type(editor: Editor, label_set_id: int, type_id: int) -> Row:
@@ -216,7 +199,9 @@ def rename_type(editor: Editing, label_set_id: Id, type_id: Id, body: Named) -> 
         if type_ids(editor, label_set_id, []).get(body.name, type_id) != type_id:
             raise ConflictError(f"There is already a type called “{body.name}”. Merge the two.")
         editor.change(LabelType, [(row, {"name": body.name})])
-        return editor.save(f"Rename the type “{row['name']}” to “{body.name}”")
+        return editor.save(
+            f"Rename the type “{row['name']}” to “{body.name}” {within(editor, label_set_id)}"
+        )
 
 
 @router.post("/{label_set_id}/types/{type_id}/merge")
@@ -228,7 +213,10 @@ def merge_types(editor: Editing, label_set_id: Id, type_id: Id, body: TypeMerge)
         labels = editor.rows(Label, Label.type_id == type_id)
         editor.change(Label, ((label, {"type_id": body.into}) for label in labels))
         editor.remove(LabelType, [row])
-        return editor.save(f"Merge the type “{row['name']}” into “{target['name']}”")
+        return editor.save(
+            f"Merge the type “{row['name']}” into “{target['name']}” "
+            f"{within(editor, label_set_id)}, relabelling {count(len(labels), 'unit')}"
+        )
 
 
 @router.delete("/{label_set_id}/types/{type_id}")
@@ -236,6 +224,10 @@ def delete_type(editor: Editing, label_set_id: Id, type_id: Id) -> Saved:
     """Delete a type. Its units stay, without a label."""
     with editor:
         row = _type(editor, label_set_id, type_id)
-        editor.remove(Label, editor.rows(Label, Label.type_id == type_id))
+        labels = editor.rows(Label, Label.type_id == type_id)
+        editor.remove(Label, labels)
         editor.remove(LabelType, [row])
-        return editor.save(f"Delete the type “{row['name']}”")
+        return editor.save(
+            f"Delete the type “{row['name']}” {within(editor, label_set_id)}, "
+            f"clearing {count(len(labels), 'label')}"
+        )

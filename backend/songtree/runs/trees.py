@@ -1,24 +1,27 @@
 """Routes that read a finished clustering, cut its tree and name its clusters."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import numpy as np
 from fastapi import APIRouter, Depends, Path
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
+from sqlalchemy import select
 
+from songtree.cuts.combining import Collisions, combined, keys_of
+from songtree.cuts.editing import SharedCut
 from songtree.db import find
 from songtree.errors import ConflictError
 from songtree.history.editor import Saved
 from songtree.labels.labellings import cluster_key, cluster_names, saved_cut
+from songtree.labels.models import HandCluster
 from songtree.pipeline.findings import Advice, Chart
 from songtree.pipeline.settings import Recipe
 from songtree.recordings.models import recordings_of
 from songtree.runs.job import Units
-from songtree.runs.models import ClusterName, Run, SavedCut
-from songtree.runs.results import Result, fit, load_result, require_done
+from songtree.runs.models import ClusterName, Run
+from songtree.runs.results import Result, fit, load_result
 from songtree.web.context import Db, Editing, Files, Viewed
-from songtree.web.schemas import NODES_PATTERN, Body, Cut, Id, Reply, Text
-from songtree.wording import count
+from songtree.web.schemas import NODES_PATTERN, Body, Cut, Id, Name, Reply, Text
 
 router = APIRouter(prefix="/projects/{project_id}/runs/{run_id}", tags=["results"])
 
@@ -91,13 +94,35 @@ class LeafOut(Reply):
     """The likeliest state of its cluster's model at each time from the unit's onset."""
 
 
+Nodes = Annotated[str, Field(pattern=f"^{NODES_PATTERN}$", max_length=2000)]
+"""A cluster, spelt as its nodes in rising order, such as `12.15`."""
+
+
+class CutOut(Reply):
+    cut: str
+    by_hand: list[str]
+    """The clusters that someone split off or merged, each spelt as its nodes."""
+
+
 class Cutting(Body):
     cut: Cut
+    was: Cut | None = Field(
+        None,
+        description="The cut as the sender last saw it. Only what differs from it is then changed",
+    )
+    collisions: Collisions = Field(
+        "refuse", description="What to do where someone else has changed the same clusters"
+    )
+    by_hand: list[Nodes] = Field([], description="The clusters of `cut` that were made by hand")
+    names: dict[Nodes, Name] = Field({}, description="For clusters of `cut` that have none")
 
 
 class Naming(Body):
     name: Text
     was: Text = ""
+    if_recut: Literal["name", "refuse", "restore"] = Field(
+        "name", description="What to do if this is not a cluster of the saved cut"
+    )
 
 
 @router.get("/tree")
@@ -162,22 +187,24 @@ def get_leaf(result: Clustered, unit_id: Id, cut: ChosenCut) -> LeafOut:
 
 
 @router.get("/cut")
-def get_cut(db: Db, project: Viewed, run_id: Id, result: Clustered) -> Cutting:
+def get_cut(db: Db, project: Viewed, run_id: Id, result: Clustered) -> CutOut:
     """The cut last saved, or else the run's own. Routes that take a `cut` default to it."""
     saved = saved_cut(db, find(db, Run, project.id, run_id))
-    return Cutting(cut=saved or str(result.clustering.k))
+    by_hand = select(HandCluster.nodes).filter_by(project_id=project.id, run_id=run_id)
+    return CutOut(cut=saved or str(result.clustering.k), by_hand=sorted(db.scalars(by_hand)))
 
 
 @router.put("/cut")
 def save_cut(editor: Editing, run_id: Id, result: Clustered, body: Cutting) -> Saved:
-    clusters = int(result.partition(body.cut).max()) + 1
+    """With `was`, keep what others have changed meanwhile, or answer 409 where the two collide."""
     with editor:
-        find(editor.session, Run, editor.project_id, run_id)
-        if old := editor.rows(SavedCut, SavedCut.run_id == run_id):
-            editor.change(SavedCut, [(old[0], {"cut": body.cut})])
-        else:
-            editor.add(SavedCut, [{"run_id": run_id, "cut": body.cut}])
-        return editor.save(f"Cut the tree of run {run_id} into {count(clusters, 'cluster')}")
+        shared = SharedCut(editor, run_id, result)
+        before, was = shared.cut, body.was or shared.cut
+        shared.move(combined(result, was, body.cut, before, body.collisions))
+        shared.mark(body.by_hand, instead_of=keys_of(result, was))
+        description = shared.describe(before)
+        shared.name_unnamed(body.names)
+        return editor.save(description)
 
 
 @router.get("/names")
@@ -189,6 +216,7 @@ def list_cluster_names(db: Db, project: Viewed, run_id: Id) -> dict[str, str]:
 @router.put("/names/{nodes}")
 def name_cluster(
     editor: Editing,
+    files: Files,
     run_id: Id,
     nodes: Annotated[str, Path(pattern=f"^{NODES_PATTERN}$", max_length=2000)],
     body: Naming,
@@ -196,13 +224,28 @@ def name_cluster(
     """An empty name takes the name away."""
     key = cluster_key([int(node) for node in nodes.split(".")])
     with editor:
-        require_done(find(editor.session, Run, editor.project_id, run_id), "cluster")
+        result = load_result(files, find(editor.session, Run, editor.project_id, run_id))
+        shared = SharedCut(editor, run_id, result)
+        if body.if_recut != "name" and key not in shared.keys:
+            if body.if_recut == "refuse":
+                raise ConflictError(
+                    f"The cluster that you named “{body.name}” was split or merged elsewhere in "
+                    "the meantime. Using your name brings the cluster back."
+                )
+            shared.restore(key)
         old = editor.rows(ClusterName, ClusterName.run_id == run_id, ClusterName.nodes == key)
         if (found := old[0]["name"] if old else "") not in (body.was, body.name):
-            raise ConflictError(f"This cluster was named “{found}” elsewhere in the meantime.")
+            state = f"was named “{found}”" if found else "lost its name"
+            raise ConflictError(f"This cluster {state} elsewhere in the meantime.")
         if found != body.name:
             editor.remove(ClusterName, old)
             new = {"run_id": run_id, "nodes": key, "name": body.name}
             editor.add(ClusterName, [new] if body.name else [])
-        verb = f"Name a cluster “{body.name}”" if body.name else f"Clear the name “{found}”"
+        which = f"cluster {shared.keys.index(key) + 1}" if key in shared.keys else "a cluster"
+        if not found:
+            verb = f"Name {which} “{body.name}”"
+        elif body.name:
+            verb = f"Rename {which} from “{found}” to “{body.name}”"
+        else:
+            verb = f"Clear the name “{found}” of {which}"
         return editor.save(f"{verb} in run {run_id}")

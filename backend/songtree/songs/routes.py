@@ -5,7 +5,8 @@ from pydantic import Field
 
 from songtree.db import find
 from songtree.errors import ConflictError, InputError
-from songtree.history.editor import Saved
+from songtree.history.editor import Editor, Saved
+from songtree.history.places import place, within
 from songtree.labels.editing import labels_of
 from songtree.pipeline import structure
 from songtree.pipeline.findings import Findings, Table
@@ -16,12 +17,12 @@ from songtree.recordings.models import recordings_of
 from songtree.runs.models import Run
 from songtree.runs.results import load_result
 from songtree.songs.models import PassageLevel
+from songtree.songs.passages import forget_passages, store_passages, without
 from songtree.songs.transcripts import (
     Transcript,
-    laid_over,
     load_transcript,
     models_of,
-    store_passages,
+    spans_of,
     structure_of,
 )
 from songtree.web.context import Db, Editing, Files, Viewed
@@ -32,8 +33,10 @@ router = APIRouter(prefix="/projects/{project_id}/label-sets/{label_set_id}/song
 
 
 async def _settings(
-    bout_gap_s: Annotated[float | None, Query(gt=0, le=1e8)] = None,
-    fewest_repeats: Annotated[int, Query(ge=2, le=1_000_000)] = 3,
+    bout_gap_s: Annotated[
+        float | None, Query(gt=0, le=1e8, title="Silence that ends a bout (s)")
+    ] = None,
+    fewest_repeats: Annotated[int, Query(ge=2, le=1_000_000, title="Fewest repeats")] = 3,
 ) -> StructureSettings:
     return StructureSettings(bout_gap_s=bout_gap_s, fewest_repeats=fewest_repeats)
 
@@ -54,15 +57,19 @@ class SongOut(Reply):
     """The unit at each of the structure's positions."""
 
 
-class Renaming(Body):
-    level: PassageLevel
-    name: Name
-    to: Name = Field(description="The name of another of its level merges the two")
-
-
 class PassageIn(Stretch):
     recording_id: Id
     name: Name
+
+
+class Renaming(Body):
+    level: PassageLevel
+    name: Name
+    to: Name = Field(title="Name")
+    merge: bool = Field(True, description="Whether `to` may name another, which merges the two")
+    example: PassageIn | None = Field(
+        None, description="One of its renditions as the sender saw it, as found names can shift"
+    )
 
 
 class Marking(Body):
@@ -150,49 +157,62 @@ def export_song_table(
     return download_table(f"{project.name} {of}", table)
 
 
+def _span(editor: Editor, level: PassageLevel, given: PassageIn) -> MarkedSpan:
+    recording = live_recording(editor.session, editor.project_id, given.recording_id).name
+    return MarkedSpan(level, given.name, recording, given.channel, given.onset_s, given.offset_s)
+
+
 @router.post("/rename")
 def rename_passages(editor: Editing, label_set_id: Id, settings: Finding, body: Renaming) -> Saved:
     with editor:
         transcript = load_transcript(editor.session, editor.project_id, label_set_id, settings)
-        spans = structure_of(transcript).marked_spans()
+        spans = spans_of(transcript)
         named = {span for span in spans if (span.level, span.name) == (body.level, body.name)}
-        if not named:
-            raise ConflictError(f"There is no longer a {body.level} called “{body.name}”.")
-        store_passages(
-            editor, label_set_id, (s._replace(name=body.to) if s in named else s for s in spans)
+        shown = structure_of(transcript).marked_spans()
+        if not named or (body.example and _span(editor, body.level, body.example) not in shown):
+            raise ConflictError(
+                f"The {body.level} “{body.name}” was changed elsewhere in the meantime, "
+                f"so it was not renamed “{body.to}”."
+            )
+        merges = body.to != body.name and (body.level, body.to) in {s[:2] for s in spans}
+        if merges and not body.merge:
+            raise ConflictError(f"There is already a {body.level} called “{body.to}”.")
+        renamed = [span._replace(name=body.to) if span in named else span for span in spans]
+        store_passages(editor, label_set_id, renamed, replacing=spans)
+        verb, link = ("Merge", "into") if merges else ("Rename", "to")
+        return editor.save(
+            f"{verb} the {body.level} “{body.name}” {link} “{body.to}” "
+            f"{within(editor, label_set_id)}"
         )
-        return editor.save(f"Rename the {body.level} “{body.name}” to “{body.to}”")
 
 
 @router.post("/mark")
 def mark_passage(editor: Editing, label_set_id: Id, settings: Finding, body: Marking) -> Saved:
     """Add, change or delete one rendition of a phrase or theme."""
-
-    def span(given: PassageIn) -> MarkedSpan:
-        recording = live_recording(editor.session, editor.project_id, given.recording_id).name
-        return MarkedSpan(
-            body.level, given.name, recording, given.channel, given.onset_s, given.offset_s
-        )
-
     if (subject := body.now or body.was) is None:
         raise InputError("Give a rendition to add, to delete, or both.")
     with editor:
         transcript = load_transcript(editor.session, editor.project_id, label_set_id, settings)
-        spans = structure_of(transcript).marked_spans()
+        spans = before = spans_of(transcript)
         if body.was:
-            if span(body.was) not in spans:
+            was = _span(editor, body.level, body.was)
+            if was not in structure_of(transcript).marked_spans():
                 raise ConflictError(f"That {body.level} was changed elsewhere in the meantime.")
-            spans.remove(span(body.was))
-        store_passages(
-            editor, label_set_id, laid_over(spans, span(body.now)) if body.now else spans
+            spans = without(spans, was, transcript.units)
+        if body.now:
+            now = _span(editor, body.level, body.now)
+            spans = [*without(spans, now, transcript.units), now]
+        store_passages(editor, label_set_id, spans, replacing=before)
+        verb = "Unmark" if body.now is None else "Adjust" if body.was else "Mark"
+        return editor.save(
+            f"{verb} the {body.level} “{subject.name}” {within(editor, label_set_id)}, "
+            f"{place(editor, [(subject.recording_id, subject.onset_s)])}"
         )
-        verb = "Delete" if body.now is None else "Adjust" if body.was else "Mark"
-        return editor.save(f"{verb} a rendition of the {body.level} “{subject.name}”")
 
 
 @router.delete("")
-def forget_passages(editor: Editing, label_set_id: Id) -> Saved:
+def find_afresh(editor: Editing, label_set_id: Id) -> Saved:
     """Drop all names and corrections, so that phrases and themes are found afresh."""
     with editor:
-        store_passages(editor, label_set_id, [])
-        return editor.save("Find phrases and themes afresh")
+        forget_passages(editor, label_set_id)
+        return editor.save(f"Find phrases and themes afresh {within(editor, label_set_id)}")

@@ -1,7 +1,6 @@
-"""A label set as song: reading its structure, and storing corrections to it."""
+"""A label set as song: reading its structure."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -9,7 +8,6 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from songtree.db import find
-from songtree.history.editor import Editor
 from songtree.labels.editing import labels_of
 from songtree.labels.models import LabelSet
 from songtree.pipeline import structure
@@ -17,7 +15,7 @@ from songtree.pipeline.findings import Findings
 from songtree.pipeline.structure import LabelledUnit, MarkedSpan, Structure, StructureSettings
 from songtree.pipeline.structure.models import Occurrence
 from songtree.recordings.models import recordings_of
-from songtree.songs.models import Passage
+from songtree.songs.models import ClearedSong, Passage
 from songtree.units.models import Unit
 
 
@@ -28,6 +26,8 @@ class Transcript:
     unit_ids: tuple[int, ...]
     units: tuple[LabelledUnit, ...]
     marked: tuple[MarkedSpan, ...]
+    cleared: frozenset[str]
+    """The recordings in which people have unmarked everything."""
     settings: StructureSettings
 
 
@@ -43,6 +43,9 @@ def load_transcript(
     touched = {row.recording_id for row in rows if row.id in labels} & names.keys()
     rows = [row for row in rows if row.recording_id in touched]
     passages = select(Passage).filter_by(project_id=project_id, label_set_id=label_set_id)
+    cleared = select(ClearedSong.recording_id).filter_by(
+        project_id=project_id, label_set_id=label_set_id
+    )
     return Transcript(
         tuple(row.id for row in rows),
         tuple(
@@ -54,19 +57,32 @@ def load_transcript(
             for p in db.scalars(passages.order_by(Passage.id))
             if p.recording_id in names
         ),
+        frozenset(names[each] for each in db.scalars(cleared) if each in names),
         settings,
     )
 
 
 @lru_cache(maxsize=4)
 def structure_of(transcript: Transcript) -> Structure:
+    if not (transcript.marked or transcript.cleared):
+        return structure.find_structure(transcript.units, transcript.settings)
+    return structure.from_annotation(transcript.units, spans_of(transcript), transcript.settings)
+
+
+def spans_of(transcript: Transcript) -> list[MarkedSpan]:
+    """The stored passages, and those found in recordings that people have not worked on.
+
+    Corrections start from these. A structure's own spans are cut wherever its bouts end, so
+    storing them would make a bout gap that was only being tried permanent.
+    """
     units, marked, settings = transcript.units, transcript.marked, transcript.settings
-    if not marked:
-        return structure.find_structure(units, settings)
-    kept = structure.from_annotation(units, marked, settings)
-    later = {unit.recording for unit in units} - {span.recording for span in marked}
+    settled = {span.recording for span in marked} | transcript.cleared
+    if not settled:
+        return structure_of(transcript).marked_spans()
+    later = {unit.recording for unit in units} - settled
     if not later:
-        return kept
+        return list(marked)
+    kept = structure.from_annotation(units, marked, settings)
     found = structure.find_structure(units, settings)
     names = {
         "phrase": _given_names(found.phrase_occurrences, kept.phrase_occurrences),
@@ -77,7 +93,7 @@ def structure_of(transcript: Transcript) -> Structure:
         for s in found.marked_spans()
         if s.recording in later
     ]
-    return structure.from_annotation(units, [*marked, *added], settings)
+    return [*marked, *added]
 
 
 def _given_names(found: list[Occurrence], kept: list[Occurrence]) -> dict[str, str]:
@@ -100,34 +116,3 @@ def _given_names(found: list[Occurrence], kept: list[Occurrence]) -> dict[str, s
 @lru_cache(maxsize=4)
 def models_of(transcript: Transcript) -> Findings:
     return structure.compare_models(transcript.units, structure_of(transcript), transcript.settings)
-
-
-def laid_over(spans: Iterable[MarkedSpan], new: MarkedSpan) -> Iterator[MarkedSpan]:
-    """The spans and a new one, which takes its stretch from any others of its level."""
-    for span in spans:
-        if (span.level, span.recording, span.channel) != (new.level, new.recording, new.channel):
-            yield span
-            continue
-        if span.onset_s < new.onset_s:
-            yield span._replace(offset_s=min(span.offset_s, new.onset_s))
-        if span.offset_s > new.offset_s:
-            yield span._replace(onset_s=max(span.onset_s, new.offset_s))
-    yield new
-
-
-def store_passages(editor: Editor, label_set_id: int, spans: Iterable[MarkedSpan]) -> None:
-    """Make these the label set's passages, changing only the rows that differ."""
-    ids = {each.name: each.id for each in recordings_of(editor.session, editor.project_id)}
-    names = {recording_id: name for name, recording_id in ids.items()}
-    wanted = dict.fromkeys(spans)
-    stale = []
-    for row in editor.rows(Passage, Passage.label_set_id == label_set_id):
-        if recording := names.get(row["recording_id"]):
-            where = row["channel"], row["onset_s"], row["offset_s"]
-            if wanted.pop(MarkedSpan(row["level"], row["name"], recording, *where), True):
-                stale.append(row)
-    editor.remove(Passage, stale)
-    rows = [span._asdict() | {"label_set_id": label_set_id} for span in wanted]
-    for row in rows:
-        row["recording_id"] = ids[row.pop("recording")]
-    editor.create(Passage, rows)

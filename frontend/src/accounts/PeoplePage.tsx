@@ -2,6 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { UserMinus } from "lucide-react";
 import { api, reply, type Schemas } from "../api/client";
 import { refresh, useProjectQuery } from "../api/queries";
+import { rememberFinal } from "../history/outbox";
 import { useLabelSets } from "../labels/labels";
 import { Page } from "../shell/Page";
 import { useProject } from "../shell/ProjectShell";
@@ -14,6 +15,15 @@ const ROLES: Option[] = [
   ["annotator", "Annotator: also edits and starts runs"],
   ["owner", "Owner: also manages people"],
 ];
+
+function addMember(project_id: number, user_name: string) {
+  return reply(
+    api.POST("/api/projects/{project_id}/members", {
+      params: { path: { project_id } },
+      body: { user_name },
+    }),
+  );
+}
 
 function setMember(project_id: number, user_name: string, body: Schemas["Membership"]) {
   return reply(
@@ -32,7 +42,10 @@ export function PeoplePage() {
   const samples = useLabelSets().data?.filter(({ sample }) => sample) ?? [];
   const change = useMutation({
     mutationFn: (request: Promise<unknown>) => request,
-    onSuccess: () => refresh(project_id, ["members"]),
+    onSuccess: () => {
+      rememberFinal(project_id, "A change of the project’s people");
+      return refresh(project_id, ["members"]);
+    },
   });
   const blind = (id: number | null): Option[] => [
     ...samples.map((set) => [`blind:${set.id}`, `Blind observer of “${set.name}”`] as const),
@@ -53,7 +66,7 @@ export function PeoplePage() {
         <AddRow
           label="Account name"
           action="Add as annotator"
-          onAdd={(name) => change.mutateAsync(setMember(project_id, name, { role: "annotator" }))}
+          onAdd={(name) => change.mutateAsync(addMember(project_id, name))}
         />
         <Failure error={members.error ?? change.error} />
         <ul className="plain-list offers">

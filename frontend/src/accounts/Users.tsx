@@ -76,7 +76,8 @@ export function Users({ me }: { me: string }) {
           secret={location.origin + invite.data.link}
           onClose={invite.reset}
         >
-          Send this to the account’s owner. It works once, within three days.
+          Send this to the account’s owner. It works once, within three days. Any earlier password,
+          session or API token of the account no longer works.
         </SecretDialog>
       )}
     </section>

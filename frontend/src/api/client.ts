@@ -1,8 +1,12 @@
 import createClient from "openapi-fetch";
 import { usePreferences } from "../shell/preferences";
+import { queryClient } from "./queries";
 import type { components, paths } from "./schema";
 
 export type Schemas = components["schemas"];
+
+/** Whether the server said no, so that asking again is of no use. */
+export const isRefusal = (status: number) => status >= 400 && status < 500 && status !== 401;
 
 export class ApiError extends Error {
   /** The status is 0 when the server gave no answer. */
@@ -12,27 +16,68 @@ export class ApiError extends Error {
   ) {
     super(message);
   }
+
+  get refused() {
+    return isRefusal(this.status);
+  }
 }
 
 const UNREACHABLE = "songtree is not answering. Is it still running?";
 
 function failure(status: number, body: unknown): ApiError {
+  if (status === 401) queryClient.invalidateQueries({ queryKey: ["session"] });
   if (status === 413) return new ApiError("That is larger than songtree accepts.", status);
   const detail = (body as Schemas["Problem"] | null)?.detail;
   return new ApiError(detail ?? `The server answered with error ${status}.`, status);
 }
 
-const author = () => encodeURIComponent(usePreferences.getState().author);
+let account = "";
+
+/** From now on the server refuses this page's requests if another account has signed in. */
+export function actFor(name: string) {
+  account = name;
+}
+
+const identity = (author = usePreferences.getState().author) =>
+  Object.entries({
+    "X-Author": encodeURIComponent(author),
+    "X-Account": encodeURIComponent(account),
+  });
+
+export function signAs(request: Request, author?: string) {
+  for (const [name, value] of identity(author)) request.headers.set(name, value);
+}
+
+let beforeChange = async (_projectId: number) => {};
+
+/** Have every request that changes a project wait for this, and fail if it fails. */
+export function beforeEveryChange(wait: typeof beforeChange) {
+  beforeChange = wait;
+}
+
+/** Requests that read no edit: previews, stopping a run, adding audio and the display's settings. */
+const INDEPENDENT = /(preview|\/cancel|\/recordings|\/display)$/;
+
+async function takeTurn(method: string, url: string) {
+  const { pathname } = new URL(url, location.href);
+  const projectId = Number(pathname.match(/^\/api\/projects\/(\d+)\//)?.[1]);
+  if (method !== "GET" && projectId && !INDEPENDENT.test(pathname)) await beforeChange(projectId);
+}
 
 export const api = createClient<paths>();
-api.use({ onRequest: ({ request }) => request.headers.set("X-Author", author()) });
+api.use({ onRequest: ({ request }) => takeTurn(request.method, request.url) });
+
+/** For the outbox, whose requests are the ones that the others wait for. */
+export const direct = createClient<paths>();
+
+for (const client of [api, direct]) client.use({ onRequest: ({ request }) => signAs(request) });
 
 /** The data of a reply, or an `ApiError` whose message can be shown. */
 export async function reply<T>(
   request: Promise<{ data?: T; error?: unknown; response: Response }>,
 ): Promise<T> {
-  const { data, error, response } = await request.catch(() => {
-    throw new ApiError(UNREACHABLE, 0);
+  const { data, error, response } = await request.catch((cause) => {
+    throw cause instanceof ApiError ? cause : new ApiError(UNREACHABLE, 0);
   });
   if (!response.ok) throw failure(response.status, error);
   return data as T;
@@ -49,18 +94,20 @@ export function projectUrl(projectId: number, path: string, query: Query = {}): 
 }
 
 /** Send a file as a request's body. Unlike `fetch`, XMLHttpRequest reports upload progress. */
-export function upload<T>(
+export async function upload<T>(
   url: string,
   file: Blob,
   options: { onProgress?: (share: number) => void; signal?: AbortSignal } = {},
 ): Promise<T> {
+  await takeTurn("POST", url);
   return new Promise((resolve, reject) => {
+    if (options.signal?.aborted) return reject(new ApiError("Cancelled.", 0));
     const request = new XMLHttpRequest();
     const abort = () => request.abort();
     request.open("POST", url);
     request.responseType = "json";
     request.setRequestHeader("Content-Type", "application/octet-stream");
-    request.setRequestHeader("X-Author", author());
+    for (const header of identity()) request.setRequestHeader(...header);
     request.upload.onprogress = (event) => options.onProgress?.(event.loaded / (event.total || 1));
     request.onload = () =>
       request.status < 300

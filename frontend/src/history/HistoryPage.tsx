@@ -1,13 +1,14 @@
 import { keepPreviousData, useMutation } from "@tanstack/react-query";
 import { History } from "lucide-react";
 import { Editable } from "../accounts/Editable";
-import { api, reply } from "../api/client";
+import { useAuthor } from "../accounts/session";
+import { api, reply, type Schemas } from "../api/client";
 import { useProjectId, useProjectQuery } from "../api/queries";
 import { Page } from "../shell/Page";
 import { useView } from "../shell/view";
 import { moment } from "../ui/format";
 import { Empty, Failure, Waiting } from "../ui/states";
-import { commit, undoEdit } from "./outbox";
+import { reverseListed } from "./actions";
 
 const PAGE = 100;
 
@@ -25,8 +26,9 @@ export function HistoryPage() {
       ),
     { refetchOnMount: "always", placeholderData: keepPreviousData },
   );
+  const me = useAuthor();
   const undo = useMutation({
-    mutationFn: (id: number) => commit(projectId, undoEdit(projectId, id)),
+    mutationFn: (edit: Schemas["EditOut"]) => reverseListed(projectId, edit, edit.author === me),
   });
   const edits = query.data;
   return (
@@ -46,6 +48,7 @@ export function HistoryPage() {
                 <th>Edit</th>
                 <th>By</th>
                 <th>When</th>
+                <th>Now</th>
                 <td />
               </tr>
             </thead>
@@ -57,18 +60,21 @@ export function HistoryPage() {
                   </th>
                   <td>{edit.author}</td>
                   <td className="nowrap">{moment(edit.made_at)}</td>
+                  <td>
+                    {edit.undone && (
+                      <span className="badge">{edit.reverses ? "Superseded" : "Undone"}</span>
+                    )}
+                  </td>
                   <td className="number">
-                    {edit.undone ? (
-                      <span className="badge">Undone</span>
-                    ) : (
+                    {!(edit.undone && edit.reverses) && (
                       <Editable>
                         <button
                           type="button"
                           className="quiet"
                           disabled={undo.isPending}
-                          onClick={() => undo.mutate(edit.id)}
+                          onClick={(event) => event.detail < 2 && undo.mutate(edit)}
                         >
-                          Undo
+                          {edit.undone ? "Redo" : "Undo"}
                         </button>
                       </Editable>
                     )}

@@ -1,17 +1,30 @@
-import { Redo2, Undo2 } from "lucide-react";
+import { Redo2, Undo2, X } from "lucide-react";
 import { useCanEdit } from "../accounts/Editable";
+import { isRefusal } from "../api/client";
 import { useProjectId } from "../api/queries";
 import { IconButton } from "../ui/controls";
 import { count } from "../ui/format";
 import { useKeys } from "../ui/hooks";
 import { Notice } from "../ui/states";
+import { nextAction } from "./actions";
 import { canOverrule } from "./operations";
-import { discard, retry, save, settle, useOutbox } from "./outbox";
+import { discard, retry, settle, undoOrRedo, useOutbox } from "./outbox";
+import type { Direction } from "./store";
 
 export function SaveStatus() {
   const projectId = useProjectId();
   const { waiting, landed, trouble, undo, redo } = useOutbox();
-  const reverse = (kind: "undo" | "redo") => save(projectId, { kind });
+  const reverse = (direction: Direction) => undoOrRedo(projectId, direction);
+  const button = (direction: Direction, label: string) => {
+    const action = nextAction(undo[projectId], redo[projectId], direction);
+    const unsaved = direction === "undo" && waiting.some((each) => each.projectId === projectId);
+    return {
+      label,
+      title: action && !unsaved ? (action.note ?? `${label}: ${action.description}`) : label,
+      disabled: !action && !unsaved,
+      onClick: () => reverse(direction),
+    };
+  };
   useKeys({
     "Mod+z": (event) => reverse(event.shiftKey ? "redo" : "undo"),
     "Mod+y": () => reverse("redo"),
@@ -22,25 +35,29 @@ export function SaveStatus() {
       <span className="saved">
         {trouble ? "Not saved" : waiting.length || landed ? "Saving…" : "All saved"}
       </span>
-      <IconButton
-        icon={Undo2}
-        label="Undo"
-        disabled={!undo[projectId]?.length}
-        onClick={() => reverse("undo")}
-      />
-      <IconButton
-        icon={Redo2}
-        label="Redo"
-        disabled={!redo[projectId]?.length}
-        onClick={() => reverse("redo")}
-      />
+      <IconButton icon={Undo2} {...button("undo", "Undo")} />
+      <IconButton icon={Redo2} {...button("redo", "Redo")} />
     </div>
   );
 }
 
 /** Says what was undone, and asks what to do with an edit that could not be saved. */
 export function SaveTrouble() {
-  const { waiting, trouble, announcement } = useOutbox();
+  const { waiting, trouble, refusal, announcement } = useOutbox();
+  if (refusal && !trouble) {
+    return (
+      <div className="trouble card row">
+        <div className="grow">
+          <Notice tone="error">{refusal}</Notice>
+        </div>
+        <IconButton
+          icon={X}
+          label="Dismiss"
+          onClick={() => useOutbox.setState({ refusal: null })}
+        />
+      </div>
+    );
+  }
   if (!trouble) {
     return (
       <div role="status">
@@ -52,7 +69,7 @@ export function SaveTrouble() {
       </div>
     );
   }
-  const refused = trouble.status >= 400 && trouble.status < 500 && trouble.status !== 401;
+  const refused = isRefusal(trouble.status);
   const contested = trouble.status === 409 && canOverrule(waiting[0].op);
   return (
     <div className="trouble card stack">

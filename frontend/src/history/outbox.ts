@@ -1,133 +1,55 @@
-import { create } from "zustand";
-import { createJSONStorage, persist } from "zustand/middleware";
+/** Quick edits: shown at once, and sent one at a time in the order in which they were made. */
+
 import { useShallow } from "zustand/react/shallow";
-import { type ApiError, api, reply, type Schemas } from "../api/client";
+import { ApiError, beforeEveryChange, direct, signAs } from "../api/client";
 import { noteOwnRevision, refresh, useProjectId } from "../api/queries";
+import { usePreferences } from "../shell/preferences";
 import { useSelection } from "../units/selection";
+import { actionsOver, drop, push, remember, reverse, stack } from "./actions";
 import { type Operation, send, settled, topicsOf } from "./operations";
+import { announce, type Direction, type Entry, isReversal, useOutbox } from "./store";
 
-type Direction = "undo" | "redo";
+export { beginAction, commit, commitRun, remember, rememberFinal } from "./actions";
+export { announce, useOutbox };
 
-interface Entry {
-  projectId: number;
-  op: Operation | { kind: Direction };
-}
-
-interface Outbox {
-  /** Edits not yet saved, oldest first. Pages show them as if they were. */
-  waiting: Entry[];
-  /** Saved, and shown like the others until the page has fetched its effect. */
-  landed: Entry | null;
-  /** Why the oldest could not be saved. Nothing is sent until the user has chosen what to do. */
-  trouble: { message: string; status: number } | null;
-  /** This tab's own edits, by project, so that Ctrl+Z never undoes someone else's. */
-  undo: Record<number, number[]>;
-  redo: Record<number, number[]>;
-  announcement: { text: string; id: number } | null;
-}
-
-/** An edit too large for the browser's storage must still be sent. */
-function keep(key: string, value: string) {
-  try {
-    sessionStorage.setItem(key, value);
-  } catch {
-    sessionStorage.removeItem(key);
-  }
-}
-
-export const useOutbox = create<Outbox>()(
-  persist(
-    (): Outbox => ({
-      waiting: [],
-      landed: null,
-      trouble: null,
-      undo: {},
-      redo: {},
-      announcement: null,
-    }),
-    {
-      name: "songtree-outbox",
-      storage: createJSONStorage(() => ({
-        getItem: (key) => sessionStorage.getItem(key),
-        removeItem: (key) => sessionStorage.removeItem(key),
-        setItem: keep,
-      })),
-      partialize: ({ waiting, undo, redo }) => ({ waiting, undo, redo }),
-    },
-  ),
-);
 const { getState, setState } = useOutbox;
 
-if (getState().waiting.length) {
-  setState({ trouble: { message: "The page was closed before this edit was saved.", status: 0 } });
-}
-addEventListener("beforeunload", (event) => getState().waiting.length && event.preventDefault());
+/** How things stood in this tab when an entry was queued. */
+const queued = new WeakMap<Entry, { earlier: Promise<unknown>; selected: ReadonlySet<number> }>();
 
-export function announce(text: string) {
-  setState({ announcement: { text, id: (getState().announcement?.id ?? 0) + 1 } });
-}
+direct.use({
+  onRequest({ request }) {
+    const author = getState().waiting[0]?.author;
+    if (author !== undefined) signAs(request, author);
+  },
+});
 
-function changeStack(which: Direction, projectId: number, change: (ids: number[]) => number[]) {
-  const stacks = getState()[which];
-  setState({ [which]: { ...stacks, [projectId]: change(stacks[projectId] ?? []) } });
-}
-
-export function remember(projectId: number, { edit_id }: Schemas["Saved"]) {
-  if (edit_id === null) return;
-  changeStack("undo", projectId, (ids) => [...ids.slice(-199), edit_id]);
-  changeStack("redo", projectId, () => []);
-}
-
-/** For an edit made in a form, which shows its own error and keeps what was typed. */
-export async function commit<T extends Schemas["Saved"]>(projectId: number, request: Promise<T>) {
-  const saved = await request;
-  remember(projectId, saved);
-  await refresh(projectId);
-  return saved;
-}
-
-export function undoEdit(project_id: number, edit_id: number) {
-  return reply(
-    api.POST("/api/projects/{project_id}/edits/{edit_id}/undo", {
-      params: { path: { project_id, edit_id } },
-    }),
-  );
-}
-
-async function reverse(projectId: number, direction: Direction) {
-  const editId = getState()[direction][projectId]?.at(-1);
-  if (!editId) return void announce(`Nothing to ${direction}`);
-  const drop = () => changeStack(direction, projectId, (ids) => ids.slice(0, -1));
-  const saved = await undoEdit(projectId, editId).catch((error: ApiError) => {
-    if (error.status === 409) drop();
-    throw error;
-  });
-  drop();
-  changeStack(direction === "undo" ? "redo" : "undo", projectId, (ids) => [
-    ...ids,
-    saved.edit_id as number,
-  ]);
-  return saved;
-}
-
-async function deliver(entry: Entry) {
-  const { projectId, op } = entry;
-  const saved: Awaited<ReturnType<typeof send>> | undefined = await (isReversal(op)
-    ? reverse(projectId, op.kind)
-    : send(projectId, op));
+async function deliverEdit(entry: Entry, op: Operation) {
+  const { projectId } = entry;
+  const saved = await send(projectId, op);
   setState({ waiting: getState().waiting.slice(1), landed: entry });
-  if (saved) {
-    if (!isReversal(op)) remember(projectId, saved);
-    noteOwnRevision(projectId, saved.revision);
-    await refresh(projectId, isReversal(op) ? undefined : topicsOf(op));
-    if (saved.unit_id) useSelection.getState().only(saved.unit_id);
-    if (isReversal(op) || op.kind === "merge") announce(saved.description);
-  }
-  setState({ landed: null });
+  remember(projectId, saved);
+  noteOwnRevision(projectId, saved.revision);
+  await refresh(projectId, [...topicsOf(op), "history"]);
+  const { ids, only } = useSelection.getState();
+  const then = queued.get(entry)?.selected;
+  if (saved.unit_id && [...ids].every((id) => then?.has(id))) only(saved.unit_id);
+  if (op.kind === "merge") announce(saved.description);
 }
 
-const isReversal = (op: Entry["op"]): op is { kind: Direction } =>
-  op.kind === "undo" || op.kind === "redo";
+async function deliverReversal(entry: Entry, direction: Direction) {
+  await queued.get(entry)?.earlier;
+  try {
+    await reverse(entry.projectId, direction);
+    setState({ waiting: getState().waiting.slice(1), landed: entry, refusal: null });
+  } catch (error) {
+    if (!(error as ApiError).refused) throw error;
+    // Presses that followed were made in the belief that this one would work.
+    const waiting = getState().waiting.filter(({ op }) => !isReversal(op));
+    setState({ waiting, landed: entry, refusal: (error as ApiError).message });
+  }
+  await refresh(entry.projectId);
+}
 
 let sending = false;
 
@@ -135,8 +57,11 @@ async function drain() {
   if (sending) return;
   sending = true;
   while (getState().waiting.length && !getState().trouble) {
+    const [entry] = getState().waiting;
+    const { op } = entry;
     try {
-      await deliver(getState().waiting[0]);
+      await (isReversal(op) ? deliverReversal(entry, op.kind) : deliverEdit(entry, op));
+      setState({ landed: null });
     } catch (error) {
       const { message, status } = error as ApiError;
       setState({ trouble: { message, status } });
@@ -146,8 +71,26 @@ async function drain() {
 }
 
 export function save(projectId: number, op: Entry["op"]) {
-  setState({ waiting: [...getState().waiting, { projectId, op }] });
+  const entry = { projectId, op, author: usePreferences.getState().author };
+  queued.set(entry, { earlier: actionsOver(), selected: useSelection.getState().ids });
+  setState({ waiting: [...getState().waiting, entry] });
   drain();
+}
+
+/** Ctrl+Z and Ctrl+Shift+Z. An edit that cannot be sent just now is taken out of the queue. */
+export function undoOrRedo(projectId: number, direction: Direction) {
+  const { waiting, trouble } = getState();
+  const last = waiting.at(-1);
+  const withdrawn = stack("redo", projectId).at(-1);
+  if (direction === "undo" && trouble && last?.projectId === projectId && !isReversal(last.op)) {
+    setState({ waiting: waiting.slice(0, -1), trouble: waiting.length > 1 ? trouble : null });
+    push("redo", projectId, { description: "An unsaved edit", editIds: [], unsent: last.op });
+    announce("Took back an edit that had not been saved");
+    refresh(projectId);
+  } else if (direction === "redo" && withdrawn?.unsent) {
+    drop("redo", projectId, withdrawn);
+    save(projectId, withdrawn.unsent);
+  } else save(projectId, { kind: direction });
 }
 
 export function retry() {
@@ -156,20 +99,49 @@ export function retry() {
 }
 
 export async function discard() {
-  const [first, ...waiting] = getState().waiting;
+  const [{ projectId, op }, ...waiting] = getState().waiting;
   setState({ waiting });
+  if (!isReversal(op)) {
+    const note = "That edit was never saved, so there is nothing to undo.";
+    push("undo", projectId, { description: "An unsaved edit", editIds: [], note });
+  }
   retry();
-  await refresh(first.projectId);
+  await refresh(projectId);
 }
 
 /** Settle a conflict. Keeping theirs still saves the part of an edit that nobody contests. */
 export async function settle(winner: "mine" | "theirs") {
-  const [{ projectId, op }] = getState().waiting;
+  const [entry] = getState().waiting;
+  const { projectId, op } = entry;
   const again = isReversal(op) ? op : await settled(projectId, op, winner).catch(() => op);
+  // A second click, or an undo, may have dealt with it while the server was being asked.
+  if (getState().waiting[0] !== entry || entry.op !== op) return;
   if (!again) return discard();
-  setState({ waiting: [{ projectId, op: again }, ...getState().waiting.slice(1)] });
+  entry.op = again;
+  setState({ waiting: [...getState().waiting] });
   retry();
 }
+
+// Any other change comes after the quick edits that the page already shows, since it may build on
+// them: labels saved from a tree must have the names that were just typed.
+beforeEveryChange(async (projectId) => {
+  const last = getState().waiting.findLast((entry) => entry.projectId === projectId);
+  if (!last) return;
+  if (getState().trouble?.status === 0) retry();
+  await new Promise<void>((resolve, reject) => {
+    const check = () => {
+      const { waiting, trouble } = getState();
+      const unsaved = waiting.includes(last);
+      if (unsaved && !trouble) return;
+      unsubscribe();
+      if (!unsaved) return resolve();
+      const advice = "Settle that at the foot of the page, then try this again.";
+      reject(new ApiError(`An earlier edit is not saved yet. ${trouble?.message} ${advice}`, 409));
+    };
+    const unsubscribe = useOutbox.subscribe(check);
+    check();
+  });
+});
 
 /** This project's unsaved edits of one kind. The array keeps its identity while they do. */
 export function usePending<K extends Operation["kind"]>(kind: K) {

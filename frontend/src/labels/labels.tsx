@@ -33,23 +33,32 @@ export function useLabelsOf(set: LabelSet | undefined) {
     const of = new Map(
       data?.flatMap((type) => type.unit_ids.map((id) => [id, type.name] as const)),
     );
-    for (const { unit_id, type } of pending.flatMap((op) =>
+    const idOf = new Map<string | null, number>(data?.map(({ id, name }) => [name, id]));
+    const nameOf = new Map(data?.map(({ id, name }) => [id, name]));
+    for (const change of pending.flatMap((op) =>
       op.labelSetId === label_set_id ? op.changes : [],
     )) {
+      const { unit_id } = change;
+      const type = nameOf.get(change.type_id ?? 0) ?? change.type;
       if (type) names.add(type);
       if (type) of.set(unit_id, type);
       else of.delete(unit_id);
     }
     // Types stay in the order in which they were made, so that keys and colours stay put.
     const colours = new Map([...names].map((name, index) => [name, colour(index)]));
-    const giveEach = (types: Iterable<readonly [unitId: number, type: string | null]>) => {
-      const changes = [...types]
-        .map(([unit_id, type]) => ({ unit_id, was: of.get(unit_id) ?? null, type }))
-        .filter(({ was, type }) => was !== type);
+    const giveEach = (
+      types: Iterable<readonly [unitId: number, type: string | null, suggestion?: string | null]>,
+    ) => {
+      const changes = [...types].flatMap(([unit_id, type, suggestion]) => {
+        const was = of.get(unit_id) ?? null;
+        if (was === type && !suggestion) return [];
+        // The ids let the server follow a type that someone has renamed since this page heard.
+        return { unit_id, was, type, was_id: idOf.get(was), type_id: idOf.get(type), suggestion };
+      });
       if (changes.length) save(projectId, { kind: "label", labelSetId: label_set_id, changes });
     };
-    const give = (unitIds: number[], type: string | null) =>
-      giveEach(unitIds.map((id) => [id, type]));
+    const give = (unitIds: number[], type: string | null, suggestion?: string | null) =>
+      giveEach(unitIds.map((id) => [id, type, suggestion]));
     return {
       set,
       ready: !!data,

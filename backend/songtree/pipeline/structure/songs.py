@@ -216,10 +216,15 @@ def _report(
             )
         ],
         table=Table(
-            columns=["Group", "Members", "Similarity within", "Recording", "Start (s)", "Median"],
+            columns=[
+                "Group",
+                *(f"Similarity to {name}" for name in tree.names),
+                *("Members", "Similarity within", "Recording", "Start (s)", "Median"),
+            ],
             rows=[
                 [
                     each.group,
+                    *similarities,
                     each.members,
                     each.similarity_within and round(each.similarity_within, 4),
                     each.recording,
@@ -227,7 +232,7 @@ def _report(
                     " ".join(each.sequence[:_NAMES_SHOWN])
                     + " …" * (len(each.sequence) > _NAMES_SHOWN),
                 ]
-                for each in medians
+                for each, similarities in zip(medians, between.round(4).tolist(), strict=True)
             ],
         ),
     )

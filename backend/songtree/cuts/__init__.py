@@ -1,0 +1,1 @@
+"""The cut of a tree that a project's people share."""
