@@ -10,7 +10,7 @@ from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.data import DATA
 from benchmarks.serving import project_of
-from songtree.audio.decoding import find_audio
+from songtree.audio.files import find_audio
 from tests.projects import Project, ok
 from tests.servers import Server
 

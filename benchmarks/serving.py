@@ -9,7 +9,7 @@ from typing import Any
 
 from playwright.sync_api import Page, sync_playwright
 
-from songtree.audio.decoding import find_audio
+from songtree.audio.files import find_audio
 from tests.projects import Project
 from tests.servers import Server, until
 

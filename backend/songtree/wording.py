@@ -1,6 +1,7 @@
 """How text is put together and ordered for people."""
 
 import re
+from collections.abc import Sequence
 
 MAX_NAME_LENGTH = 500
 
@@ -14,3 +15,9 @@ def natural_order(text: str) -> tuple[list[str | int], str]:
     """A sort key that puts `S2` before `S10`."""
     parts = re.split(r"([0-9]+)", text.casefold())
     return [int(part) if index % 2 else part for index, part in enumerate(parts)], text
+
+
+def listed(items: Sequence[object], most: int = 10) -> str:
+    """`a, b, c`, or `a, b and 1,200 more`."""
+    shown = ", ".join(map(str, items[:most]))
+    return f"{shown} and {len(items) - most:,} more" if len(items) > most else shown

@@ -7,7 +7,8 @@ import pytest
 import soundfile
 
 from songtree.audio import decoding
-from songtree.audio.decoding import admit, find_audio
+from songtree.audio.decoding import admit
+from songtree.audio.files import find_audio
 from songtree.errors import InputError
 
 RATE_HZ = 22_050

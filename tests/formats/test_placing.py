@@ -2,10 +2,10 @@ from pathlib import Path
 
 import pytest
 
-from songtree.audio.decoding import admit, find_audio
+from songtree.audio.decoding import admit
+from songtree.audio.files import find_audio
 from songtree.audio.source import Audio
 from songtree.errors import InputError
-from songtree.formats.metadata import read_metadata
 from songtree.formats.placing import place
 from songtree.formats.reading import Reading, UnclearTableError, read_table
 
@@ -120,28 +120,3 @@ def test_a_layer_drawn_at_another_sample_rate_is_queried(shared, tmp_path):
         place(read_table(path, path.name), recordings)
     table = read_table(path, path.name, Reading(rate_hz=48_000))
     assert place(table, recordings)[0].onset_s == 0.025
-
-
-@pytest.mark.parametrize("heading", ["File name", "Aufnahme"])
-def test_metadata_is_read_as_text_for_the_recordings_it_names(tmp_path, heading):
-    content = f"Log\nsinger;{heading};date\n007;B.wav;01/02/2024\n;north/a.wav;2023\n9;z.wav;2022\n"
-    (tmp_path / "t").write_text(content)
-    assert read_metadata(tmp_path / "t", "t", RECORDINGS) == {
-        "b.wav": {"singer": "007", "date": "01/02/2024"},
-        "north/a.flac": {"date": "2023"},
-    }
-
-
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [
-        ("file,site\nz.wav,x", "none of the recordings"),
-        ("file,site\nb.wav,x\nb.wav,y", "row 3: “site” of b.wav"),
-        ("file,site\na.wav,x", "row 2: “a.wav” could be"),
-        ("b.wav,x\nnorth/a.flac,y", "first row"),
-    ],
-)
-def test_unusable_metadata_names_the_cause(tmp_path, content, cause):
-    (tmp_path / "t").write_text(content)
-    with pytest.raises(InputError, match=cause):
-        read_metadata(tmp_path / "t", "t", RECORDINGS)

@@ -2,8 +2,8 @@
 
 import io
 import itertools
-import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +11,10 @@ import numpy as np
 import soundfile
 from numpy.typing import NDArray
 
-from songtree.audio import containers
+from songtree.audio import containers, flac
 from songtree.audio.source import Audio, SequentialFile
 from songtree.errors import InputError
 
-AUDIO_SUFFIXES = frozenset(
-    {".wav", ".wave", ".bwf", ".rf64", ".w64", ".flac", ".aif", ".aiff", ".aifc"}
-    | {".ogg", ".oga", ".opus", ".mp3", ".m4a"}
-)
 MAX_AUDIO_BYTES = 32 * 2**30
 MAX_SAMPLES = 2**34
 """Over all channels: 24 hours of stereo at 96 kHz. It bounds what a small file may expand to."""
@@ -37,26 +33,6 @@ _MPEG_SLACK_FRAMES = 4 * 1152
 
 _Blocks = Iterable[NDArray[Any]]
 """Each block has the shape (frames, channels)."""
-
-
-def find_audio(file_or_folder: Path) -> dict[str, Path]:
-    """The audio files at or under a path, sorted by their name relative to it."""
-    if file_or_folder.is_file():
-        return {file_or_folder.name: file_or_folder}
-    if not file_or_folder.is_dir():
-        raise InputError(f"{file_or_folder}: there is no such file or folder.")
-    found = {}
-    for folder, subfolders, names in os.walk(file_or_folder):
-        subfolders[:] = [name for name in subfolders if not name.startswith(".")]
-        for name in names:
-            path = Path(folder, name)
-            if not name.startswith(".") and path.suffix.lower() in AUDIO_SUFFIXES:
-                found[path.relative_to(file_or_folder).as_posix()] = path
-    if not found:
-        raise InputError(
-            f"{file_or_folder}: this folder holds no WAV, FLAC, AIFF, Ogg, MP3 or M4A files."
-        )
-    return dict(sorted(found.items()))
 
 
 def admit(source: Path, name: str, decoded: Path) -> Audio:
@@ -86,7 +62,31 @@ def admit(source: Path, name: str, decoded: Path) -> Audio:
         ) from error
     with sound:
         _check_shape(name, sound.samplerate, sound.channels)
+        admitting = _admit_flac if sound.format == "FLAC" else _admit_open
+        return admitting(sound, source, name, decoded)
+
+
+def _admit_flac(sound: SequentialFile, source: Path, name: str, decoded: Path) -> Audio:
+    """Go by the packets where the header misstates the length, or a tag or padding follows them."""
+    with source.open("rb") as file:
+        stream = flac.measure(file)
+    if stream is None:
         return _admit_open(sound, source, name, decoded)
+    if stream.is_joined:
+        raise InputError(f"{name} is several FLAC files joined end to end. Save it as one.")
+    if stream.frames == sound.frames:
+        with suppress(InputError):
+            return _admit_open(sound, source, name, decoded)
+    elif stream.is_cut_short:
+        raise InputError(
+            f"{name} is cut short: it holds {stream.frames / sound.samplerate:.1f} of its "
+            f"{sound.frames / sound.samplerate:.1f} s. Copy it again."
+        )
+    _check_length(name, stream.frames * sound.channels)
+    with flac.Mended(source, stream) as mended, SequentialFile(mended) as whole:
+        blocks = _decoded_blocks(whole, name, stream.frames, stream.frames)
+        subtype = "PCM_16" if sound.subtype == "PCM_16" else "FLOAT"
+        return _copy(blocks, name, decoded, sound.samplerate, sound.channels, subtype)
 
 
 def _admit_open(sound: SequentialFile, source: Path, name: str, decoded: Path) -> Audio:
@@ -143,10 +143,14 @@ def _check_length(name: str, samples: int) -> None:
         raise InputError(f"{name} holds more than {MAX_SAMPLES:,} samples. Split it first.")
 
 
-def _decoded_blocks(sound: SequentialFile, name: str, least_frames: int) -> _Blocks:
+def _decoded_blocks(
+    sound: SequentialFile, name: str, least_frames: int, most_frames: int = _UNKNOWN_FRAMES
+) -> _Blocks:
     frames, failure = 0, None
     try:
-        for block in sound.to_end(_BLOCK_SAMPLES // sound.channels):
+        while wanted := min(_BLOCK_SAMPLES // sound.channels, most_frames - frames):
+            if not len(block := sound.read(wanted, dtype="float32", always_2d=True)):
+                break
             frames += len(block)
             yield block
     except soundfile.LibsndfileError as error:

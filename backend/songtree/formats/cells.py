@@ -12,7 +12,9 @@ _FROM_SYMBOLS = str.maketrans("␉␊␍", "\t\n\r")
 
 _CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d{1,4}):([0-5]?\d(?:[.,]\d+)?)")
 _SPACED_THOUSANDS = re.compile(r"(?<=\d)[\s'’](?=\d{3}(?!\d))")
-_MARKED_THOUSANDS = re.compile(r"\d{1,3}(,\d{3})+\.\d*|\d{1,3}(\.\d{3})+,\d*")
+_MARKED_THOUSANDS = re.compile(
+    r"\d{1,3}(?:(,\d{3})+\.\d*|(?:\.\d{3})+,\d*|(,\d{3}){2,}|(?:\.\d{3}){2,})"
+)
 
 
 def guard(text: str) -> str:
@@ -42,7 +44,7 @@ def number(cell: str) -> float | None:
             hours, minutes, seconds = clock.groups("0")
             return 3600 * int(hours) + 60 * int(minutes) + float(seconds.replace(",", "."))
         if marked := _MARKED_THOUSANDS.fullmatch(cell):
-            return number(cell.replace("," if marked[1] else ".", ""))
+            return number(cell.replace("," if marked[1] or marked[2] else ".", ""))
         joined = _SPACED_THOUSANDS.sub("", cell)
         return number(joined) if joined != cell else None
     return value if math.isfinite(value) and "_" not in cell else None

@@ -8,10 +8,11 @@ import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import timedelta
 from pathlib import Path
 from typing import BinaryIO
 
-import charset_normalizer
+import chardet
 import python_calamine
 import xlsxwriter
 
@@ -28,7 +29,9 @@ XLSX_ROWS = 1_048_576
 XLSX_CELL_CHARACTERS = 32_767
 
 _HEAD_ROWS = 100
-_ENCODINGS = ["cp1252", "cp1251", "cp932", "utf_16", "utf_16_le", "utf_16_be"]
+_SAMPLE_ROWS = 2_000
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
+_ENCODINGS += ["cp1252", "cp1251", "cp932"]
 _CELL_REFERENCE = re.compile(rb"""\sr=["']([A-Za-z]+)(\d{1,12})["']""")
 
 Record = tuple[int, list[str]]
@@ -48,6 +51,13 @@ class Sheet:
     """The sheets of a workbook or the tiers of a TextGrid."""
     part: str = ""
     notes: list[str] = field(default_factory=list)
+    separator: str = ""
+
+    def peek(self) -> list[list[str]]:
+        """The cells of the first rows, which are still to come in `records`."""
+        sample = list(itertools.islice(self.records, _SAMPLE_ROWS))
+        self.records = itertools.chain(sample, self.records)
+        return [cells for _, cells in sample]
 
 
 def check_size(path: Path, name: str) -> bytes:
@@ -80,28 +90,31 @@ class TextFile:
                         raise InputError(f"{self.name}, row {count} is too long for a table.")
                     if not line:
                         return
-                    yield line.lstrip("\ufeff")
+                    # PostgreSQL cannot store NUL.
+                    yield line.lstrip("\ufeff").replace("\0", "")
         except UnicodeError as error:
-            raise InputError(f"{self.name} mixes text encodings. Save it as UTF-8.") from error
+            raise InputError(
+                f"{self.name} is not all {self.encoding} text. Save it as UTF-8."
+            ) from error
+        except LookupError as error:
+            raise InputError(f"“{self.encoding}” is not a text encoding.") from error
 
 
-def open_text(path: Path, name: str) -> TextFile | None:
-    """A text file with its encoding worked out, or None for a workbook."""
+def open_text(path: Path, name: str, encoding: str | None = None) -> TextFile | None:
+    """A text file in the given encoding or else its likeliest, or None for a workbook."""
     start = check_size(path, name)
     if start.startswith(b"PK\x03\x04"):
         return None
     if start.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{name} is an old or encrypted Excel file. Save it as .xlsx or CSV.")
-    try:
-        with path.open(encoding="utf-8") as file:
-            if not any("\0" in block for block in iter(lambda: file.read(2**20), "")):
-                return TextFile(path, name, "utf-8")
-    except UnicodeDecodeError:
-        pass
-    best = charset_normalizer.from_path(path, cp_isolation=_ENCODINGS, threshold=1).best()
-    if best is None or re.search("[\0-\x08]", str(best)):
+    if start == b"ooBinary":
+        raise InputError(f"{name} is a binary Praat file. In Praat, choose “Save as text file”.")
+    if not encoding:
+        raw = path.read_bytes()
+        encoding = chardet.detect(raw, max_bytes=len(raw), include_encodings=_ENCODINGS)["encoding"]
+    if not encoding:
         raise InputError(f"{name} is not a table: it is neither text nor an .xlsx workbook.")
-    return TextFile(path, name, best.encoding)
+    return TextFile(path, name, encoding)
 
 
 def text_sheet(text: TextFile, is_header: Callable[[list[str]], bool]) -> Sheet:
@@ -122,10 +135,10 @@ def text_sheet(text: TextFile, is_header: Callable[[list[str]], bool]) -> Sheet:
         for line, cells in _split(text, separator, quoted)
     )
     sheet = _sheet("TSV" if separator == "\t" else "CSV", text.name, records, is_header)
-    if not text.encoding.startswith("utf"):
+    sheet.separator = separator
+    if not text.encoding.casefold().startswith(("utf", "ascii")):
         sheet.notes.append(
-            f"The text was read as Windows {text.encoding}. If letters look wrong, "
-            "save the table as UTF-8."
+            f"The text was read as {text.encoding}. If letters look wrong, name another encoding."
         )
     return sheet
 
@@ -333,7 +346,10 @@ def _as_text(value: object) -> str:
         return str(int(value))
     if isinstance(value, bool):
         return str(value).upper()
-    return str(value).strip()
+    if isinstance(value, timedelta):
+        minutes, seconds = divmod(round(value.total_seconds(), 6), 60)
+        return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}".removesuffix(".000000")
+    return str(value).replace("\0", "").strip()
 
 
 def write_csv(columns: Sequence[str], rows: Iterable[Sequence[Value]], out: BinaryIO) -> None:

@@ -6,9 +6,10 @@ named like "label [channel 2, layer 2]", which reading joins again.
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from typing import TypeVar
 
 from songtree.errors import InputError
-from songtree.formats.sheets import MAX_COLUMNS, MAX_ROWS, Sheet, distinct
+from songtree.formats.sheets import MAX_COLUMNS, MAX_ROWS, Record, Sheet, distinct
 
 UNLABELLED = "(unlabelled)"
 """Marks a unit without a label, since to Praat an empty interval is a gap."""
@@ -19,12 +20,15 @@ _TOKEN = re.compile(
 )
 _EXTRA_TIER = re.compile(r"(.*) \[channel (\d{1,3}), layer (\d{1,7})\]", re.S)
 
+_CHRONOLOGICAL = "Praat chronological TextGrid text file"
+
+_Token = TypeVar("_Token", str, float)
 _Place = tuple[int, int, float, float]
 """Channel from 1, layer, onset and offset."""
 
 
 def is_textgrid(start: str) -> bool:
-    return re.match(r'\s*File type\s*=\s*"ooTextFile', start) is not None
+    return re.match(rf'\s*(File type\s*=\s*"ooTextFile|"{_CHRONOLOGICAL})', start) is not None
 
 
 def _tokens(text: str) -> Iterator[tuple[int, str | float]]:
@@ -37,47 +41,71 @@ def _tokens(text: str) -> Iterator[tuple[int, str | float]]:
             yield line, float(match[2])
 
 
-def _tiers(text: str, name: str) -> dict[str, dict[_Place, tuple[int, str]]]:
-    """The line and label of each labelled interval, by interval tier."""
-    tokens, line = _tokens(text), 1
+class _Parser:
+    """Collects the line and label of each labelled interval, by interval tier."""
 
-    def take(kind: type[str] | type[float]) -> str:
-        nonlocal line
-        line, value = next(tokens)
+    def __init__(self, text: str, name: str) -> None:
+        self.name, self.line = name, 1
+        self.tokens = _tokens(text)
+        self.tiers: dict[str, dict[_Place, tuple[int, str]]] = {}
+
+    def parse(self) -> None:
+        is_chronological = self._take(str) == _CHRONOLOGICAL
+        if not is_chronological and self._take(str) != "TextGrid":
+            raise InputError(f"{self.name} is a Praat file, but not a TextGrid.")
+        tiers = []
+        for _ in range(self._count(MAX_COLUMNS, after_times=True)):
+            tiers.append(self._tier())
+            for _ in range(0 if is_chronological else self._count(2 * MAX_ROWS, after_times=False)):
+                self._item(tiers[-1])
+        # In the chronological form, each item follows the number of its tier.
+        while is_chronological and (token := next(self.tokens, None)):
+            self._item(tiers[range(1, len(tiers) + 1).index(int(token[1]))])
+
+    def _take(self, kind: type[_Token]) -> _Token:
+        self.line, value = next(self.tokens)
         if not isinstance(value, kind):
             raise ValueError
-        return str(value)
+        return value
 
-    tiers: dict[str, dict[_Place, tuple[int, str]]] = {}
+    def _count(self, most: int, *, after_times: bool) -> int:
+        count = int([self._take(float) for _ in range(1 + 2 * after_times)][-1])
+        if count > most:
+            raise InputError(f"{self.name} has too many tiers or intervals. Split it first.")
+        return count
+
+    def _tier(self) -> tuple[str, int, int] | None:
+        """Its title, channel and layer, or None for a tier of points."""
+        kind, title = self._take(str), self._take(str) or "label"
+        self._take(float), self._take(float)
+        if kind != "IntervalTier":
+            return None
+        channel = layer = 1
+        if extra := _EXTRA_TIER.fullmatch(title):
+            title, channel, layer = extra[1], int(extra[2]), int(extra[3])
+        else:
+            title = distinct([*self.tiers, title])[-1]
+        self.tiers.setdefault(title, {})
+        return title, channel, layer
+
+    def _item(self, tier: tuple[str, int, int] | None) -> None:
+        times = [self._take(float) for _ in range(2 if tier else 1)]
+        if (label := self._take(str)) and tier:
+            place = tier[1], tier[2], times[0], times[1]
+            self.tiers[tier[0]][place] = self.line, "" if label == UNLABELLED else label
+
+
+def _tiers(text: str, name: str) -> dict[str, dict[_Place, tuple[int, str]]]:
+    parser = _Parser(text, name)
     try:
-        if [take(str), take(str)][1] != "TextGrid":
-            raise InputError(f"{name} is a Praat file, but not a TextGrid.")
-        tier_count = int(float([take(float) for _ in range(3)][2]))
-        for _ in range(tier_count):
-            kind, title = take(str), take(str) or "label"
-            count = int(float([take(float) for _ in range(3)][2]))
-            if count > 2 * MAX_ROWS or len(tiers) > MAX_COLUMNS:
-                raise InputError(f"{name} has too many tiers or intervals. Split it first.")
-            if kind != "IntervalTier":
-                for _ in range(count):
-                    take(float), take(str)
-                continue
-            channel = layer = 1
-            if extra := _EXTRA_TIER.fullmatch(title):
-                title, channel, layer = extra[1], int(extra[2]), int(extra[3])
-            else:
-                title = distinct([*tiers, title])[-1]
-            intervals = tiers.setdefault(title, {})
-            for _ in range(count):
-                onset_s, offset_s = float(take(float)), float(take(float))
-                if label := take(str):
-                    label = "" if label == UNLABELLED else label
-                    intervals[channel, layer, onset_s, offset_s] = line, label
+        parser.parse()
     except InputError:
         raise
     except (StopIteration, ValueError, OverflowError) as error:
-        raise InputError(f"{name}, row {line}: this TextGrid is damaged or cut short.") from error
-    return tiers
+        raise InputError(
+            f"{name}, row {parser.line}: this TextGrid is damaged or cut short."
+        ) from error
+    return parser.tiers
 
 
 def textgrid_sheet(text: str, name: str, wanted: str | None) -> Sheet:
@@ -90,13 +118,15 @@ def textgrid_sheet(text: str, name: str, wanted: str | None) -> Sheet:
     chosen = wanted or next((title for title in tiers if tiers[title]), next(iter(tiers)))
     labelling = [chosen]
     labelling += [t for t in tiers if t != chosen and tiers[t].keys() == tiers[chosen].keys()]
-    records = (
-        (line, [*map(repr, place[2:]), str(place[0]), *(tiers[t][place][1] for t in labelling)])
-        for place, (line, _) in tiers[chosen].items()
-    )
-    sheet = Sheet(
-        "Praat TextGrid", distinct(["onset_s", "offset_s", "channel", *labelling]), records
-    )
+    has_channels = any(place[0] > 1 for place in tiers[chosen])
+
+    def records() -> Iterator[Record]:
+        for place, (line, _) in tiers[chosen].items():
+            labels = (tiers[title][place][1] for title in labelling)
+            yield line, [*map(repr, place[2:]), *[str(place[0])] * has_channels, *labels]
+
+    times = ["onset_s", "offset_s", *["channel"] * has_channels]
+    sheet = Sheet("Praat TextGrid", distinct([*times, *labelling]), records())
     sheet.parts, sheet.part = list(tiers), chosen
     if others := [title for title in tiers if title not in labelling and tiers[title]]:
         sheet.notes.append(f"Only the tier “{chosen}” was read, not: {', '.join(others)}.")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import IO, BinaryIO, Literal
 
-from songtree.formats import columns, sheets
+from songtree.formats import columns, labels, sheets
 from songtree.formats.cells import guard_unquoted
 from songtree.formats.names import safe_name, safe_names
 from songtree.formats.textgrid import textgrid_lines
@@ -36,22 +36,25 @@ def write_units(
     durations_s: Mapping[str, float] | None,
     out: BinaryIO,
     rates_hz: Mapping[str, int] | None = None,
+    metadata: Mapping[str, Mapping[str, str]] | None = None,
 ) -> str:
     """Write the units and return the suffix for the file's name.
 
     Raven tables and TextGrids hold one recording, and Audacity tracks one channel and one label
     column of it; where several are needed, they come as a zip. `durations_s` gives each recording's
     length, which a TextGrid spans; without it, a TextGrid ends with its last unit.
-    `rates_hz` lets Raven draw a unit that has no band at full height, and not as a flat line.
+    `rates_hz` lets Raven draw a unit that has no band at full height. `metadata` has each
+    recording's values by column, which CSV and xlsx repeat on its rows.
     """
     units = list(rows)
     if format in ("csv", "xlsx"):
-        _write_table(format, units, label_columns, out)
+        _write_table(format, units, label_columns, metadata or {}, out)
         return f".{format}"
     by_file: dict[str, list[UnitRow]] = {}
     for unit in units:
         by_file.setdefault(unit.file, []).append(unit)
     by_file = by_file or {"": []}
+    headings = _headings(label_columns, units)
     stems = _stems([*by_file, *(durations_s or {})])
     members = [
         (stems[file], suffix, lines)
@@ -59,7 +62,7 @@ def write_units(
         for suffix, lines in _files(
             format,
             group,
-            label_columns,
+            headings,
             (durations_s or {}).get(file, 0),
             (rates_hz or {}).get(file, 0),
         )
@@ -78,32 +81,43 @@ def _write_lines(lines: Iterable[str], out: IO[bytes]) -> None:
     out.writelines(f"{line}\n".encode() for line in lines)
 
 
-def _headings(label_columns: Sequence[str]) -> list[str]:
-    """Keep a label set called "duration", say, from being read back as a time."""
-    return sheets.distinct(
-        f"{column} label".strip() if columns.is_reserved(column) else column
-        for column in label_columns
-    )
+def _headings(label_columns: Sequence[str], units: list[UnitRow]) -> dict[str, str]:
+    """Keep a label set called "duration" or "site", say, from being read back as something else."""
+    names = sheets.distinct([*columns.OWN_COLUMNS, *label_columns])
+    sample = [["", "", "", *(u.labels.get(c, "") for c in label_columns)] for u in units[:2000]]
+    _, taken = labels.choices(names, columns.OWN_COLUMNS, sample)
+    headings = (c if c in taken else f"{c} label".strip() for c in label_columns)
+    return dict(zip(label_columns, sheets.distinct(headings), strict=True))
 
 
 def _write_table(
-    format: TableFormat, units: list[UnitRow], label_columns: Sequence[str], out: BinaryIO
+    format: TableFormat,
+    units: list[UnitRow],
+    label_columns: Sequence[str],
+    metadata: Mapping[str, Mapping[str, str]],
+    out: BinaryIO,
 ) -> None:
-    has_channels = any(unit.channel for unit in units)
+    fields = list(dict.fromkeys(field for values in metadata.values() for field in values))
+    # On import, the channel tells the labels before it from the metadata after it.
+    has_channels = bool(fields) or any(unit.channel for unit in units)
     has_bands = any(unit.low_hz is not None or unit.high_hz is not None for unit in units)
-    header = [*columns.OWN_COLUMNS, *_headings(label_columns)]
+    header = [*columns.OWN_COLUMNS, *_headings(label_columns, units).values()]
     header += ["channel"] * has_channels + ["low_hz", "high_hz"] * has_bands
+    header += [
+        f"{field} of recording" if columns.has_role(field) or field in header else field
+        for field in fields
+    ]
 
     def values(unit: UnitRow) -> list[sheets.Value]:
         row: list[sheets.Value] = [unit.file]
         for time_s in (unit.onset_s, unit.offset_s):
             row.append(f"{time_s:.6f}" if format == "csv" else round(time_s, 6))
-        row += [unit.labels.get(column, "") for column in label_columns]
+        row += [labels.to_cell(unit.labels.get(column, "")) for column in label_columns]
         if has_channels:
             row.append(unit.channel + 1)
         if has_bands:
             row += [None if hz is None else round(hz, 3) for hz in (unit.low_hz, unit.high_hz)]
-        return row
+        return row + [metadata.get(unit.file, {}).get(field, "") for field in fields]
 
     write = sheets.write_csv if format == "csv" else sheets.write_xlsx
     write(header, map(values, units), out)
@@ -130,15 +144,15 @@ def _stems(files: Iterable[str]) -> dict[str, str]:
 def _files(
     format: TableFormat,
     units: list[UnitRow],
-    label_columns: Sequence[str],
+    headings: Mapping[str, str],
     duration_s: float,
     rate_hz: int,
 ) -> Iterator[tuple[str, Iterator[str]]]:
     """The suffix and lines of each file that one recording needs."""
     if format == "raven":
-        yield ".Table.1.selections.txt", _raven_lines(units, label_columns, rate_hz)
+        yield ".Table.1.selections.txt", _raven_lines(units, headings, rate_hz)
         return
-    label_columns = label_columns or ["label"]
+    label_columns = list(headings) or ["label"]
     if format == "textgrid":
         spans = [(u.channel, round(u.onset_s, 6), round(u.offset_s, 6), u.labels) for u in units]
         yield ".TextGrid", textgrid_lines(spans, label_columns, duration_s)
@@ -146,22 +160,23 @@ def _files(
     for channel in sorted({unit.channel for unit in units} or {0}):
         track = [unit for unit in units if unit.channel == channel]
         for column, name in safe_names(label_columns).items():
-            suffix = f".channel-{channel + 1}" * (channel > 0) + f".{name}" * (
-                len(label_columns) > 1
-            )
+            suffix = f".channel-{channel + 1}" * (channel > 0)
+            suffix += f".{name}" * (label_columns != ["label"])
             yield f"{suffix}.txt", _audacity_lines(track, column)
 
 
-def _raven_lines(units: list[UnitRow], label_columns: Sequence[str], rate_hz: int) -> Iterator[str]:
-    yield "\t".join([*columns.RAVEN_COLUMNS, *map(guard_unquoted, _headings(label_columns))])
+def _raven_lines(units: list[UnitRow], headings: Mapping[str, str], rate_hz: int) -> Iterator[str]:
+    # Raven would look for a file whose name is empty.
+    width = len(columns.RAVEN_COLUMNS) - 2 * any(not unit.file for unit in units)
+    yield "\t".join([*columns.RAVEN_COLUMNS[:width], *map(guard_unquoted, headings.values())])
     for selection, unit in enumerate(units, 1):
-        # Raven needs both numbers. The whole band, like 0 to 0, is imported as no band.
-        band = f"{unit.low_hz or 0:.3f}\t{unit.high_hz or rate_hz / 2:.3f}"
-        labels = "".join(f"\t{guard_unquoted(unit.labels.get(c, ''))}" for c in label_columns)
-        yield (
-            f"{selection}\tSpectrogram 1\t{unit.channel + 1}\t{unit.onset_s:.6f}\t"
-            f"{unit.offset_s:.6f}\t{band}\t{guard_unquoted(unit.file)}\t{unit.onset_s:.6f}{labels}"
-        )
+        # Raven needs both frequencies. The whole band is imported as no band.
+        high_hz = unit.high_hz or rate_hz / 2 or columns.WHOLE_BAND_HZ
+        cells = [str(selection), "Spectrogram 1", str(unit.channel + 1)]
+        cells += [f"{unit.onset_s:.6f}", f"{unit.offset_s:.6f}"]
+        cells += [f"{unit.low_hz or 0:.3f}", f"{high_hz:.3f}", guard_unquoted(unit.file), cells[3]]
+        texts = (guard_unquoted(labels.to_cell(unit.labels.get(c, ""))) for c in headings)
+        yield "\t".join([*cells[:width], *texts])
 
 
 def _audacity_lines(units: list[UnitRow], column: str) -> Iterator[str]:

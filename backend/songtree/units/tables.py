@@ -7,7 +7,9 @@ from pydantic import ValidationError
 
 from songtree.errors import InputError, explain
 from songtree.formats.annotations import Reading, UnclearTableError
-from songtree.formats.placing import match_recordings, place
+from songtree.formats.assigning import match_recordings
+from songtree.formats.matching import Matcher
+from songtree.formats.placing import place
 from songtree.formats.reading import read_table
 from songtree.formats.sheets import MAX_TABLE_BYTES
 from songtree.history.editor import Saved
@@ -94,7 +96,7 @@ def preview_table(
             units=len(table.rows),
             notes=table.notes,
         )
-        matched = match_recordings(table, audio)
+        matched = match_recordings(table, Matcher(audio))
         preview.files = {file: matched[file] for file in preview.files}
         preview.reading.recording = matched.get(None)
         placed = place(table, audio)

@@ -1,0 +1,72 @@
+"""Where a command puts its files, never in place of somebody else's.
+
+Beside them, a hidden folder holds each file's hash as the command left it. So the command can be
+repeated, until someone edits the file.
+"""
+
+import hashlib
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from songtree.errors import InputError
+
+_RECEIPTS = ".songtree"
+
+
+@dataclass(frozen=True)
+class Destination:
+    command: str
+    folder: Path
+    inputs: Sequence[Path | None] = ()
+
+    def check(self, names: Iterable[str]) -> None:
+        """Refuse early what `staging` would refuse after all the work."""
+        for path in (self.folder / name for name in names):
+            if not path.exists():
+                continue
+            if any(each and each.exists() and path.samefile(each) for each in self.inputs):
+                raise InputError(f"The results would overwrite {path}. Choose another --out.")
+            if path.is_dir():
+                raise InputError(f"{path} is a folder. Give --out the name of a file.")
+            if path.is_file() and path.stat().st_size and not self._is_own(path):
+                raise InputError(
+                    f"The results would overwrite {path}, which “songtree {self.command}” did not "
+                    "write, or which has been edited since. Choose another --out, or delete it."
+                )
+
+    @contextmanager
+    def staging(self) -> Iterator[Path]:
+        """A folder to write into. If the block succeeds, all its files move to the destination."""
+        with TemporaryDirectory(prefix="songtree-") as scratch:
+            yield Path(scratch)
+            made = sorted(Path(scratch).iterdir())
+            self.check(path.name for path in made)
+            self.folder.mkdir(parents=True, exist_ok=True)
+            for path in made:
+                self._put(path, self.folder / path.name)
+
+    def _put(self, made: Path, path: Path) -> None:
+        if path.exists() and not path.is_file():
+            # Such as /dev/stdout.
+            path.write_bytes(made.read_bytes())
+            return
+        receipts = self.folder / _RECEIPTS
+        receipts.mkdir(exist_ok=True)
+        (receipts / path.name).write_text(self._receipt(made), encoding="ascii")
+        with TemporaryDirectory(dir=receipts) as near:
+            Path(shutil.move(made, near)).replace(path)
+
+    def _is_own(self, path: Path) -> bool:
+        with suppress(OSError):
+            return (self.folder / _RECEIPTS / path.name).read_bytes().decode() == self._receipt(
+                path
+            )
+        return False
+
+    def _receipt(self, path: Path) -> str:
+        with path.open("rb") as file:
+            return f"{self.command} {hashlib.file_digest(file, 'sha256').hexdigest()}"
