@@ -23,6 +23,7 @@ import { NotFound } from "./shell/NotFound";
 import { ProjectShell, Workbench } from "./shell/ProjectShell";
 import { SongsPage } from "./songs/SongsPage";
 import { TreePage } from "./tree/TreePage";
+import { StrandedText } from "./ui/StrandedText";
 import { MapPage } from "./units/MapPage";
 import { UnitsPage } from "./units/UnitsPage";
 import { ViewerPage } from "./viewer/ViewerPage";
@@ -60,5 +61,6 @@ createRoot(document.getElementById("root") as HTMLElement).render(
         <Route path="*" element={<NotFound />} />
       </Routes>
     </BrowserRouter>
+    <StrandedText />
   </QueryClientProvider>,
 );

@@ -43,7 +43,10 @@ interface Props {
   className?: string;
   tools?: ReactNode;
   onClick?: (event: PlotMouseEvent) => void;
+  /** A lasso's outline goes when it is let go, so the spec must mark what is selected. */
   onSelect?: (event: PlotSelectionEvent) => void;
+  /** Takes over from Plotly the hiding of traces: a click on one's name, or a double click. */
+  onLegend?: (trace: number, alone: boolean) => void;
 }
 
 function themed(layout: Partial<Layout>): Partial<Layout> {
@@ -68,15 +71,22 @@ function themed(layout: Partial<Layout>): Partial<Layout> {
   };
 }
 
-export function Plot({ title, spec, height, className, tools, onClick, onSelect }: Props) {
+export function Plot(props: Props) {
+  const { title, spec, height, className, tools, onClick, onSelect, onLegend } = props;
   const ref = useRef<HTMLDivElement>(null);
   const [measure, size] = useSize();
   const theme = useTheme();
   const listen = useEffectEvent((plot: PlotlyHTMLElement) => {
-    plot.removeAllListeners("plotly_click");
-    plot.removeAllListeners("plotly_selected");
+    for (const name of ["click", "selected", "legendclick", "legenddoubleclick"])
+      plot.removeAllListeners(`plotly_${name}`);
     plot.on("plotly_click", (event) => clicked(event));
     plot.on("plotly_selected", (event) => event && selected(event));
+    plot.on("plotly_legendclick", ({ curveNumber }) => named(curveNumber, false));
+    plot.on("plotly_legenddoubleclick", ({ curveNumber }) => named(curveNumber, true));
+  });
+  const named = useEffectEvent((trace: number, alone: boolean) => {
+    onLegend?.(trace, alone);
+    return !onLegend;
   });
   const clicked = useEffectEvent((event: PlotMouseEvent) => onClick?.(event));
   const selected = useEffectEvent((event: PlotSelectionEvent) => onSelect?.(event));
@@ -90,9 +100,9 @@ export function Plot({ title, spec, height, className, tools, onClick, onSelect 
         showTips: false,
         scrollZoom: spec.layout.dragmode === "lasso",
       };
-      listen(
-        await Plotly.react(ref.current, spec.data, { ...themed(spec.layout), ...size }, config),
-      );
+      // Plotly must keep no selection of its own from one drawing to the next.
+      const layout = { ...themed(spec.layout), ...size, selections: [], selectionrevision: 0 };
+      listen(await Plotly.react(ref.current, spec.data, layout, config));
     });
     return () => {
       current = false;

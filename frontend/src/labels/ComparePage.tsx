@@ -1,5 +1,6 @@
 import { GitCompareArrows } from "lucide-react";
 import { useMemo } from "react";
+import { useCanEdit } from "../accounts/Editable";
 import { useRecordings } from "../recordings/recordings";
 import { useRuns } from "../runs/runs";
 import { Page } from "../shell/Page";
@@ -10,14 +11,14 @@ import { InlineInput, type Option, Picker } from "../ui/controls";
 import { count } from "../ui/format";
 import { Empty, Notice, Waiting } from "../ui/states";
 import { LabelCaption } from "../units/LabelCaption";
-import { useSelection } from "../units/selection";
+import { useSelection, useShownUnits } from "../units/selection";
 import { UnitGrid } from "../units/UnitGrid";
 import { commonScale, lookUp, useUnits } from "../units/units";
 import { Contingency } from "./Contingency";
 import { Scores, useComparison } from "./comparison";
-import { Labelling } from "./Labelling";
+import { LabelBar } from "./LabelBar";
 import { useLabellings } from "./labellings";
-import { useLabels } from "./labels";
+import { useLabelSets, useLabels, useLabelsOf } from "./labels";
 
 const source = (labelling: string | number) => String(labelling).split(":").slice(0, 2).join(":");
 
@@ -96,6 +97,20 @@ export function ComparePage() {
     [cell, units.byId, rowName, columnName],
   );
   const scale_s = useMemo(() => commonScale(units.all), [units.all]);
+  const chosen = useShownUnits(query.error ? [] : table && units.ready ? sections[0].units : null);
+
+  // Labels go into a set that the table shows, and into a blind observer's only on request.
+  const sets = useLabelSets().data ?? [];
+  const compared = [...new Set([rows, columns])].flatMap((side) =>
+    sets.filter(({ id }) => side === `set:${id}`),
+  );
+  const own = compared.filter(({ sample }) => !sample);
+  const target = useLabelsOf(
+    compared.find(({ id }) => id === Number(view.get("into"))) ??
+      own.find(({ id }) => id === set?.id) ??
+      own[0],
+  );
+  const canEdit = useCanEdit();
 
   if (!rows || !columns) {
     return (
@@ -155,9 +170,10 @@ export function ComparePage() {
             />
             {sections[0].units.length ? (
               <UnitGrid
+                key={sections[0].name}
                 sections={sections}
                 scale_s={scale_s}
-                caption={(unit) => <LabelCaption unit={unit} />}
+                caption={(unit) => <LabelCaption unit={unit} from={target.set && target} />}
               />
             ) : (
               <div className="card stack">
@@ -167,9 +183,26 @@ export function ComparePage() {
               </div>
             )}
           </div>
-          <Labelling
-            unitIds={sections[0].units.map(({ id }) => id).filter((id) => selection.ids.has(id))}
-          />
+          {canEdit && (
+            <section className="card row labelling" aria-label="Labelling">
+              {compared.length ? (
+                <Picker
+                  label="Label in"
+                  value={target.set?.id ?? ""}
+                  options={[
+                    ...(target.set ? [] : [["", "Choose…"] as const]),
+                    ...compared.map(({ id, name }) => [id, name] as const),
+                  ]}
+                  onChange={(into) => view.set({ into })}
+                />
+              ) : (
+                <p className="muted">
+                  To label units here, put a label set in the rows or columns.
+                </p>
+              )}
+              {target.set && <LabelBar labels={target} unitIds={chosen.map(({ id }) => id)} />}
+            </section>
+          )}
         </>
       )}
     </Page>

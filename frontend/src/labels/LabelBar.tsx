@@ -2,15 +2,15 @@ import "./labels.css";
 import { useId, useRef } from "react";
 import { Dot } from "../ui/controls";
 import { useKeys } from "../ui/hooks";
+import { TYPE_KEYS } from "./keyDealing";
 import type { Labels } from "./labels";
-
-const KEYS = "1234567890";
+import { useTypeKeys } from "./typeKeys";
 
 interface Props {
   labels: Labels;
   /** The units that a key or a click labels. */
   unitIds: Iterable<number>;
-  onLabelled?: () => void;
+  onLabelled?: (name: string | null) => void;
 }
 
 /** Labelling by key, by click, or by typing a name. */
@@ -23,16 +23,18 @@ export function LabelBar({ labels, unitIds, onLabelled }: Props) {
   const give = (name: string | null) => {
     if (idle) return;
     labels.give(ids, name);
-    onLabelled?.();
+    onLabelled?.(name);
   };
   const leave = () => {
     input.current?.form?.reset();
     input.current?.blur();
     (cameFrom.current as HTMLElement | null)?.focus();
   };
-  const quick = labels.names.slice(0, KEYS.length);
+  const quick = [...useTypeKeys(labels).keyOf];
   useKeys({
-    ...Object.fromEntries(quick.map((name, index) => [KEYS[index], () => give(name)])),
+    // A key without a type does nothing, rather than pick an option of a dropdown.
+    ...Object.fromEntries(TYPE_KEYS.map((key) => [key, () => {}])),
+    ...Object.fromEntries(quick.map(([name, key]) => [key, () => give(name)])),
     x: () => give(null),
     l: () => {
       cameFrom.current = document.activeElement;
@@ -41,16 +43,9 @@ export function LabelBar({ labels, unitIds, onLabelled }: Props) {
   });
   return (
     <div className="row wrap label-bar">
-      {quick.map((name, index) => (
-        <button
-          key={name}
-          type="button"
-          title={name}
-          disabled={idle}
-          onMouseDown={(event) => event.preventDefault()}
-          onClick={() => give(name)}
-        >
-          <kbd>{KEYS[index]}</kbd>
+      {quick.map(([name, key]) => (
+        <button key={name} type="button" title={name} disabled={idle} onClick={() => give(name)}>
+          <kbd>{key}</kbd>
           <Dot colour={labels.colours.get(name) as string} />
           <span className="clip">{name}</span>
         </button>

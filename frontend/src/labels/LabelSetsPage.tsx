@@ -95,12 +95,13 @@ function SetView({ set }: { set: LabelSet }) {
             className="quiet grow lead"
             aria-label="Name of the label set"
             value={set.name}
-            onCommit={(name) =>
+            required
+            onCommit={(name, was) =>
               edit.mutate(
                 reply(
                   api.PATCH("/api/projects/{project_id}/label-sets/{label_set_id}", {
                     params,
-                    body: { name, was: set.name },
+                    body: { name, was },
                   }),
                 ),
               )

@@ -64,7 +64,10 @@ export function NewLabelSetDialog(props: {
 }
 
 /** The strip under a view in which its selected units get their labels. */
-export function Labelling(props: { unitIds: Iterable<number>; onLabelled?: () => void }) {
+export function Labelling(props: {
+  unitIds: Iterable<number>;
+  onLabelled?: (name: string | null) => void;
+}) {
   const labels = useLabels();
   const [creating, setCreating] = useState(false);
   if (!useCanEdit()) return <LabelSetPicker />;

@@ -1,11 +1,11 @@
-import { type ReactNode, useEffect, useEffectEvent, useRef } from "react";
-import { Editable } from "../accounts/Editable";
+import { type ReactNode, useEffect, useEffectEvent, useLayoutEffect, useRef } from "react";
+import { useCanEdit } from "../accounts/Editable";
 import { useProjectId } from "../api/queries";
 import { playKeys } from "../sound/player";
 import { PlayThumb } from "../sound/Thumb";
 import { clamp } from "../ui/format";
 import { useKeys } from "../ui/hooks";
-import { useSelection } from "../units/selection";
+import { useSelection, useShownUnits } from "../units/selection";
 import { commonScale, type Unit } from "../units/units";
 import { Labelling } from "./Labelling";
 import { useLabels } from "./labels";
@@ -20,35 +20,63 @@ export interface ReviewItem {
   /** Sounds to compare it with: units of this project, or anything else. */
   like: Unit[];
   examples?: ReactNode;
+  rejected?: boolean;
 }
 
 export const REVIEW_THUMB = { width: 92, height: 72 };
 
-/** A list to work through by keyboard. */
-export function ReviewQueue({ items, intro }: { items: ReviewItem[]; intro: string }) {
+interface Props {
+  items: ReviewItem[];
+  intro: string;
+  /** Where suggestions can be turned down. Clearing a row's label turns its suggestion down too. */
+  onReject?: (item: ReviewItem) => void;
+}
+
+/** A list to work through by keyboard. The selection is its highlighted row, or nothing. */
+export function ReviewQueue({ items, intro, onReject }: Props) {
   const projectId = useProjectId();
   const labels = useLabels();
-  const { focus, only } = useSelection();
-  const at = items.findIndex(({ unit }) => unit.id === focus);
-  const scale_s = commonScale(items.map(({ unit }) => unit));
-  const go = (index: number) => only(items[clamp(index, 0, items.length - 1)].unit.id);
-  const accept = (index: number) => {
+  const canEdit = useCanEdit() && !!labels.set;
+  const { focus, only, select } = useSelection();
+  const units = items.map(({ unit }) => unit);
+  useShownUnits(units);
+  const at = units.findIndex(({ id }) => id === focus);
+  const current: ReviewItem | undefined = items[at];
+  const scale_s = commonScale(units);
+  const go = (index: number) => only(units[clamp(index, 0, units.length - 1)].id);
+  // After the last row nothing is highlighted, so one key too many changes nothing.
+  const leave = (index: number) => (index + 1 < units.length ? go(index + 1) : select([]));
+  const isOpen = (item: ReviewItem) =>
+    !!item.suggestion && !item.rejected && labels.of.get(item.unit.id) === item.label;
+  const decide = (index: number, accepted: boolean) => {
     const item = items[index];
-    if (item?.suggestion && labels.set) labels.give([item.unit.id], item.suggestion);
-    go(index + 1);
+    if (!item) return;
+    if (canEdit && isOpen(item)) {
+      if (accepted) labels.give([item.unit.id], item.suggestion);
+      else onReject?.(item);
+    }
+    leave(index);
   };
   const begin = useEffectEvent(() => go(at));
-  useEffect(() => begin(), []);
+  useLayoutEffect(() => begin(), []);
   useKeys({
-    ...playKeys(projectId, () => (at < 0 ? [] : [items[at].unit, ...items[at].like.slice(0, 2)])),
-    ArrowUp: () => go(at - 1),
+    ...playKeys(projectId, () => (current ? [current.unit, ...current.like.slice(0, 2)] : [])),
+    ArrowUp: () => go(current ? at - 1 : units.length),
     ArrowDown: () => go(at + 1),
-    Enter: () => accept(at),
+    Enter: () => decide(at, true),
+    r: onReject && (() => decide(at, false)),
+    Escape: () => select([]),
   });
   return (
     <>
       <p className="muted small">
-        {intro} <kbd>Space</kbd> plays, <kbd>Enter</kbd> accepts, <kbd>↓</kbd> moves on.
+        {intro} <kbd>Space</kbd> plays, <kbd>Enter</kbd> accepts,{" "}
+        {onReject && (
+          <>
+            <kbd>R</kbd> rejects,{" "}
+          </>
+        )}
+        <kbd>↓</kbd> moves on.
       </p>
       <ul className="card plain-list scroll grow disputes" aria-label="Review queue">
         {items.map((item, index) => (
@@ -57,31 +85,60 @@ export function ReviewQueue({ items, intro }: { items: ReviewItem[]; intro: stri
             item={item}
             scale_s={scale_s}
             current={index === at}
-            onAccept={() => accept(index)}
-          />
+            onPick={() => go(index)}
+          >
+            {isOpen(item) && (
+              <>
+                <button type="button" disabled={!canEdit} onClick={() => decide(index, true)}>
+                  Accept
+                </button>
+                {onReject && (
+                  <button type="button" disabled={!canEdit} onClick={() => decide(index, false)}>
+                    Reject
+                  </button>
+                )}
+              </>
+            )}
+          </Row>
         ))}
       </ul>
-      <Labelling unitIds={at < 0 ? [] : [items[at].unit.id]} onLabelled={() => go(at + 1)} />
+      <Labelling
+        unitIds={current ? [current.unit.id] : []}
+        onLabelled={(name) => {
+          if (name === null && current?.suggestion && !current.rejected) onReject?.(current);
+          leave(at);
+        }}
+      />
     </>
   );
 }
 
-function Row(props: { item: ReviewItem; scale_s: number; current: boolean; onAccept: () => void }) {
+function Row(props: {
+  item: ReviewItem;
+  scale_s: number;
+  current: boolean;
+  onPick: () => void;
+  children: ReactNode;
+}) {
   const { item, scale_s, current } = props;
   const labels = useLabels();
   const now = labels.of.get(item.unit.id);
   const ref = useRef<HTMLLIElement>(null);
   useEffect(() => {
-    if (current && !ref.current?.matches(":focus-within"))
+    // Scrolling a row that is being clicked would move it from under the pointer.
+    if (current && !ref.current?.matches(":active"))
       ref.current?.scrollIntoView({ block: "nearest" });
   }, [current]);
-  const thumb = {
-    scale_s,
-    ...REVIEW_THUMB,
-    onPick: () => useSelection.getState().only(item.unit.id),
-  };
+  const thumb = { scale_s, ...REVIEW_THUMB };
   return (
-    <li ref={ref} className="dispute" aria-current={current}>
+    <li
+      ref={ref}
+      className="dispute"
+      data-unit={item.unit.id}
+      aria-current={current}
+      onPointerDown={props.onPick}
+      onFocus={props.onPick}
+    >
       <PlayThumb unit={item.unit} {...thumb} />
       <div className="grow">
         <p>
@@ -103,13 +160,8 @@ function Row(props: { item: ReviewItem; scale_s: number; current: boolean; onAcc
       </div>
       <div className="row end verdict">
         {now !== item.label && <span className="badge clip">{now ? `Now ${now}` : "Cleared"}</span>}
-        {now === item.label && item.suggestion && (
-          <Editable>
-            <button type="button" disabled={!labels.set} onClick={props.onAccept}>
-              Accept
-            </button>
-          </Editable>
-        )}
+        {now === item.label && item.rejected && <span className="badge">Rejected</span>}
+        {props.children}
       </div>
     </li>
   );

@@ -1,18 +1,26 @@
-import { Trash2 } from "lucide-react";
+import { Merge, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { Link } from "react-router";
 import { Editable } from "../accounts/Editable";
 import { api, reply, type Schemas } from "../api/client";
 import { useProjectId } from "../api/queries";
+import { announce, commit } from "../history/outbox";
 import { useView } from "../shell/view";
 import { PlayThumb } from "../sound/Thumb";
-import { Dot, IconButton, InlineInput, Pager, Select } from "../ui/controls";
+import { Dot, EditingSelect, Field, IconButton, InlineInput, Pager, Select } from "../ui/controls";
+import { FormDialog } from "../ui/Dialog";
 import { byName, count } from "../ui/format";
 import { commonScale, lookUp, useUnits } from "../units/units";
+import { TYPE_KEYS } from "./keyDealing";
 import { useLabels } from "./labels";
+import { useTypeKeys } from "./typeKeys";
 
 const PAGE = 50;
 const EXAMPLES = 3;
+const KEY_OPTIONS = [
+  ["", "No key"] as const,
+  ...TYPE_KEYS.map((key) => [key, `Key ${key}`] as const),
+];
 
 export function TypeTable({
   setId,
@@ -24,8 +32,13 @@ export function TypeTable({
   const project_id = useProjectId();
   const view = useView();
   const units = useUnits();
-  const { saved, colours } = useLabels();
-  const [page, setPage] = useState(0);
+  const labels = useLabels();
+  const { saved, colours } = labels;
+  const { keyOf, assign } = useTypeKeys(labels);
+  const [mergingId, setMergingId] = useState<number>();
+  const merging = saved.find(({ id }) => id === mergingId);
+  const [asked, setPage] = useState(0);
+  const page = Math.min(asked, Math.ceil(saved.length / PAGE) - 1);
   const types = saved.toSorted((a, b) => byName(a.name, b.name));
   const scale_s = commonScale(units.all);
   return (
@@ -50,12 +63,13 @@ export function TypeTable({
                         className="quiet grow"
                         aria-label={`Name of type ${name}`}
                         value={name}
-                        onCommit={(to) =>
+                        required
+                        onCommit={(to, was) =>
                           onEdit(
                             reply(
                               api.PATCH(
                                 "/api/projects/{project_id}/label-sets/{label_set_id}/types/{type_id}",
-                                { params, body: { name: to, was: name } },
+                                { params, body: { name: to, was } },
                               ),
                             ),
                           )
@@ -83,29 +97,28 @@ export function TypeTable({
                   </Link>
                 </td>
                 <td>
+                  <EditingSelect
+                    className="quiet"
+                    aria-label={`Key for ${name}`}
+                    title="The key that gives this type, in this browser"
+                    value={keyOf.get(name) ?? ""}
+                    options={KEY_OPTIONS}
+                    onChange={(key) => assign(id, key)}
+                  />
+                </td>
+                <td>
                   <div className="row end tight">
                     <Editable>
-                      <Select
-                        className="merge-into"
-                        aria-label={`Merge ${name} into`}
-                        value=""
-                        options={[
-                          ["", "Merge into…"],
-                          ...types
-                            .filter((other) => other.id !== id)
-                            .map((other) => [other.id, other.name] as const),
-                        ]}
-                        onChange={(into) =>
-                          onEdit(
-                            reply(
-                              api.POST(
-                                "/api/projects/{project_id}/label-sets/{label_set_id}/types/{type_id}/merge",
-                                { params, body: { into: Number(into) } },
-                              ),
-                            ),
-                          )
-                        }
-                      />
+                      <button
+                        type="button"
+                        className="quiet"
+                        aria-label={`Merge ${name} into…`}
+                        disabled={types.length < 2}
+                        onClick={() => setMergingId(id)}
+                      >
+                        <Merge />
+                        Merge into…
+                      </button>
                       <IconButton
                         icon={Trash2}
                         label={`Delete type ${name}`}
@@ -129,6 +142,62 @@ export function TypeTable({
         </tbody>
       </table>
       <Pager page={page} size={PAGE} total={types.length} onPage={setPage} />
+      {merging && (
+        <MergeDialog
+          setId={setId}
+          type={merging}
+          others={types.filter((other) => other !== merging)}
+          freedKey={keyOf.get(merging.name)}
+          onClose={() => setMergingId(undefined)}
+        />
+      )}
     </>
+  );
+}
+
+function MergeDialog(props: {
+  setId: number;
+  type: Schemas["TypeOut"];
+  others: Schemas["TypeOut"][];
+  freedKey: string | undefined;
+  onClose: () => void;
+}) {
+  const { type, freedKey } = props;
+  const project_id = useProjectId();
+  const [into, setInto] = useState("");
+  const merge = async () => {
+    const { description } = await commit(
+      project_id,
+      reply(
+        api.POST("/api/projects/{project_id}/label-sets/{label_set_id}/types/{type_id}/merge", {
+          params: { path: { project_id, label_set_id: props.setId, type_id: type.id } },
+          body: { into: Number(into) },
+        }),
+      ),
+    );
+    announce(`${description}. Ctrl+Z undoes it.`);
+  };
+  const keys = freedKey
+    ? ` Key ${freedKey} becomes free, and the other keys stay as they are.`
+    : "";
+  return (
+    <FormDialog
+      title={`Merge “${type.name}”`}
+      action="Merge"
+      onSubmit={merge}
+      onClose={props.onClose}
+    >
+      <Field
+        label="Into"
+        hint={`Its ${count(type.unit_ids.length, "unit")} will get this type.${keys}`}
+      >
+        <Select
+          required
+          value={into}
+          options={[["", "Choose…"], ...props.others.map(({ id, name }) => [id, name] as const)]}
+          onChange={setInto}
+        />
+      </Field>
+    </FormDialog>
   );
 }

@@ -11,10 +11,10 @@ const SHEET: Record<string, [keys: string[], does: string][]> = {
   "Units and labels": [
     [["←", "↑", "↓", "→"], "Move; with Shift, select a range"],
     [["Ctrl A"], "Select the whole group"],
-    [["1–9", "0"], "Give one of the first ten types"],
+    [["1–9", "0"], "Give the type that has this key"],
     [["L"], "Give any type, or a new one"],
     [["X"], "Clear the label"],
-    [["Enter"], "In Review: accept the suggestion"],
+    [["Enter", "R"], "In Review: accept or reject the suggestion"],
   ],
   Tree: [
     [["+", "−"], "More or fewer clusters"],
@@ -52,6 +52,10 @@ export function Shortcuts({ onClose }: { onClose: () => void }) {
           </section>
         ))}
       </div>
+      <p className="muted small">
+        Keys act on what is marked as selected on the page, and rest while you type in a box. A
+        button or a dropdown takes Space, Enter and the arrows only if you reach it with Tab.
+      </p>
     </Dialog>
   );
 }

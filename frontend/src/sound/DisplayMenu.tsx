@@ -32,6 +32,7 @@ export function DisplayMenu() {
     <Field label={label}>
       <InlineInput
         type="number"
+        required
         step="any"
         min={0}
         value={String(Number(((display?.[name] ?? 0) * scale).toPrecision(6)))}

@@ -17,7 +17,7 @@ export function Dialog({ title, wide, onClose, children }: Props) {
   useLayoutEffect(() => {
     const dialog = ref.current;
     dialog?.showModal();
-    dialog?.querySelector<HTMLElement>("input")?.focus();
+    dialog?.querySelector<HTMLElement>("input, select")?.focus();
     // Closing it, rather than just removing it, gives the focus back to where it was.
     return () => dialog?.close();
   }, []);

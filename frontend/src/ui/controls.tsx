@@ -1,5 +1,14 @@
 import type { LucideIcon } from "lucide-react";
-import { type ComponentProps, cloneElement, type ReactElement, type ReactNode, useId } from "react";
+import {
+  type ComponentProps,
+  cloneElement,
+  type ReactElement,
+  type ReactNode,
+  useId,
+  useLayoutEffect,
+  useRef,
+  useState,
+} from "react";
 import { whole } from "./format";
 
 export function IconButton({
@@ -52,6 +61,40 @@ export function Select({ options, onChange, ...rest }: SelectProps) {
   );
 }
 
+/** A select whose choice is saved. Keys only propose one, so that passing an option is harmless. */
+export function EditingSelect({ value, onChange, ...rest }: SelectProps) {
+  const [proposed, propose] = useState<string | null>(null);
+  const byKey = useRef(false);
+  const pending = proposed !== null && proposed !== String(value);
+  const drop = () => {
+    byKey.current = false;
+    propose(null);
+  };
+  return (
+    <span className="row">
+      {pending && (
+        <span className="muted small nowrap" role="status">
+          <kbd>Enter</kbd> applies this
+        </span>
+      )}
+      <Select
+        {...rest}
+        value={proposed ?? value}
+        onPointerDown={drop}
+        onBlur={drop}
+        onChange={(chosen) => (byKey.current ? propose(chosen) : onChange(chosen))}
+        onKeyDown={(event) => {
+          byKey.current = true;
+          if (!pending || !["Enter", "Escape"].includes(event.key)) return;
+          event.preventDefault();
+          if (event.key === "Enter") onChange(proposed);
+          drop();
+        }}
+      />
+    </span>
+  );
+}
+
 /** A select with its label beside it, for toolbars. */
 export function Picker({ label, ...rest }: SelectProps & { label: string }) {
   const id = useId();
@@ -82,21 +125,45 @@ export function Check(props: {
   );
 }
 
-/** An input that reports on Enter or on leaving it, and goes back on Escape. */
+/**
+ * An input that reports on Enter or on leaving it, and goes back on Escape or, if `required`, when
+ * left empty. A new `value` does not disturb typing: `was` is the value when the typing began.
+ */
 export function InlineInput({
   value,
   onCommit,
   ...rest
-}: { value: string; onCommit: (value: string) => void } & ComponentProps<"input">) {
+}: { value: string; onCommit: (value: string, was: string) => void } & ComponentProps<"input">) {
+  const input = useRef<HTMLInputElement>(null);
+  const typedOver = useRef<string | null>(null);
+  const [initial] = useState(value);
+  useLayoutEffect(() => {
+    if (input.current && typedOver.current === null) input.current.value = value;
+  }, [value]);
   return (
     <input
-      key={value}
-      defaultValue={value}
+      ref={input}
+      defaultValue={initial}
       maxLength={500}
-      onBlur={(event) => event.target.value.trim() !== value && onCommit(event.target.value.trim())}
-      onKeyDown={(event) => {
-        if (event.key === "Escape") event.currentTarget.value = value;
-        if (["Escape", "Enter"].includes(event.key)) event.currentTarget.blur();
+      onInput={() => {
+        typedOver.current ??= value;
+      }}
+      onBlur={({ target }) => {
+        const [text, was] = [target.value.trim(), typedOver.current];
+        typedOver.current = null;
+        if (was === null) return;
+        const news = text !== was && text !== value && (!!text || !rest.required);
+        // A number may be rounded, limited or ignored, so the box shows what came of it.
+        if (!news || rest.type === "number") target.value = value;
+        if (news) onCommit(text, was);
+      }}
+      onKeyDown={({ key, currentTarget, nativeEvent }) => {
+        if (nativeEvent.isComposing) return;
+        if (key === "Escape") {
+          typedOver.current = null;
+          currentTarget.value = value;
+        }
+        if (["Escape", "Enter"].includes(key)) currentTarget.blur();
       }}
       {...rest}
     />

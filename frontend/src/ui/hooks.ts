@@ -1,4 +1,5 @@
-import { useCallback, useEffect, useEffectEvent, useState } from "react";
+import { useCallback, useEffect, useEffectEvent, useLayoutEffect, useState } from "react";
+import { type Keys, offer } from "./keyboard";
 
 /** A ref callback, and the size of the element that it is put on. */
 export function useSize() {
@@ -37,25 +38,8 @@ export function useWheel(handle: (event: WheelEvent) => void) {
   return setElement;
 }
 
-export type Keys = Record<string, ((event: KeyboardEvent) => void) | undefined>;
-
-/** Shortcuts by key, such as `p`, `ArrowLeft` or `Mod+z`. They rest while someone types. */
+/** Shortcuts by key, such as `p`, `ArrowLeft` or `Mod+z`. `keyboard.ts` says when they apply. */
 export function useKeys(keys: Keys) {
-  const onKey = useEffectEvent((event: KeyboardEvent) => {
-    const target = event.target as HTMLElement;
-    if (event.altKey || event.defaultPrevented) return;
-    if (target.closest("input:not([type=checkbox]), select, textarea, dialog, [popover]")) return;
-    const pressable = target.closest("button, a:not([aria-current=page]), summary, input");
-    if (pressable && [" ", "Enter"].includes(event.key)) return;
-    const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
-    const handle = keys[event.ctrlKey || event.metaKey ? `Mod+${key}` : key];
-    if (!handle) return;
-    event.preventDefault();
-    handle(event);
-  });
-  useEffect(() => {
-    const listener = (event: KeyboardEvent) => onKey(event);
-    window.addEventListener("keydown", listener);
-    return () => window.removeEventListener("keydown", listener);
-  }, []);
+  const current = useEffectEvent(() => keys);
+  useLayoutEffect(() => offer(() => current()), []);
 }

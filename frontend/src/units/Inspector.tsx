@@ -20,14 +20,16 @@ import { lookUp, type Unit, useUnits } from "./units";
 export function Inspector() {
   const { ids, focus } = useSelection();
   const units = useUnits();
-  const unit = units.byId.get(useSettled(focus, 80) ?? -1);
+  // While an arrow key is held, details are not fetched for every unit that it passes.
+  const settled = useSettled(focus, 80);
+  const unit = units.byId.get(focus ?? -1);
   return (
     <>
       {ids.size > 1 && (
         <Notice>{count(ids.size, "unit")} selected. A label goes to all of them.</Notice>
       )}
       {unit ? (
-        <Details unit={unit} units={units.byId} />
+        <Details unit={unit} units={units.byId} settled={settled === focus} />
       ) : (
         <Empty icon={MousePointerClick} title="Pick a unit">
           <p>Click one to hear it and see its details, or drag to select several.</p>
@@ -37,7 +39,8 @@ export function Inspector() {
   );
 }
 
-function Details({ unit, units }: { unit: Unit; units: Map<number, Unit> }) {
+function Details(props: { unit: Unit; units: Map<number, Unit>; settled: boolean }) {
+  const { unit, units, settled } = props;
   const clustering = useClustering();
   const labels = useLabels();
   const leaf = clustering?.leafOf.get(unit.id) ?? -1;
@@ -53,7 +56,7 @@ function Details({ unit, units }: { unit: Unit; units: Map<number, Unit> }) {
           signal,
         }),
       ),
-    { enabled: leaf >= 0 },
+    { enabled: settled && leaf >= 0 },
   );
   const asSeen = clustering?.units[leaf];
   const unchanged = asSeen?.onset_s === unit.onset_s && asSeen?.offset_s === unit.offset_s;
@@ -88,9 +91,9 @@ function Details({ unit, units }: { unit: Unit; units: Map<number, Unit> }) {
             value={`${clustering?.clusters[(fit?.runner_up?.[leaf] ?? 0) - 1].title}, ${rounded(Math.abs(margin), 2)} ${margin < 0 ? "ahead" : "behind"}`}
           />
         )}
-        <Measured unit={unit} />
+        <Measured unit={unit} settled={settled} />
       </dl>
-      <Surroundings unit={unit} />
+      <Surroundings unit={unit} drawn={settled} />
       {clustering && inTree && (
         <section className="stack tight">
           <h3>Most alike</h3>
@@ -121,7 +124,8 @@ function Fact({ name, about, value }: { name: string; about?: string; value: str
   );
 }
 
-function Measured({ unit: { recording_id, channel, onset_s, offset_s } }: { unit: Unit }) {
+function Measured({ unit, settled }: { unit: Unit; settled: boolean }) {
+  const { recording_id, channel, onset_s, offset_s } = unit;
   const display = useDisplay();
   const query = { channel, onset_s, offset_s, ...(display as Display) };
   const { data } = useProjectQuery(
@@ -133,7 +137,7 @@ function Measured({ unit: { recording_id, channel, onset_s, offset_s } }: { unit
           signal,
         }),
       ),
-    { enabled: !!display },
+    { enabled: settled && !!display },
   );
   const hz = (value?: number | null) => (value == null ? "–" : hertz(value));
   return (
@@ -150,7 +154,7 @@ function Measured({ unit: { recording_id, channel, onset_s, offset_s } }: { unit
   );
 }
 
-function Surroundings({ unit }: { unit: Unit }) {
+function Surroundings({ unit, drawn }: { unit: Unit; drawn: boolean }) {
   const view = useView();
   const recording = useRecordings().byId.get(unit.recording_id);
   const pictures = usePictures();
@@ -169,7 +173,9 @@ function Surroundings({ unit }: { unit: Unit }) {
       })}
     >
       <span className="surroundings">
-        <img alt="" src={pictures({ ...unit, onset_s, offset_s: onset_s + span_s }, 600, 112)} />
+        {drawn && (
+          <img alt="" src={pictures({ ...unit, onset_s, offset_s: onset_s + span_s }, 600, 112)} />
+        )}
         <span style={{ left: percent(unit.onset_s - onset_s), width: percent(length_s) }} />
       </span>
       <span className="clip">

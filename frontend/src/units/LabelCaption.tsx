@@ -1,11 +1,12 @@
-import { useLabels } from "../labels/labels";
+import { type Labels, useLabels } from "../labels/labels";
 import { Dot } from "../ui/controls";
 import { clock } from "../ui/format";
 import type { Unit } from "./units";
 
-/** A unit's label in the current label set, or else its time. */
-export function LabelCaption({ unit }: { unit: Unit }) {
-  const labels = useLabels();
+/** A unit's label in the current label set or `from` another, or else its time. */
+export function LabelCaption({ unit, from }: { unit: Unit; from?: Labels }) {
+  const current = useLabels();
+  const labels = from ?? current;
   const label = labels.of.get(unit.id);
   if (!label) return <span className="muted">{clock(unit.onset_s, 1)}</span>;
   return (

@@ -68,9 +68,12 @@ export function UnitGrid({ sections, scale_s, caption }: Props) {
     overscan: 2,
   });
   const reveal = useEffectEvent(() => atRow >= 0 && list.scrollToIndex(atRow));
-  useEffect(() => void reveal(), [focus, columns]);
+  // A unit that an undo or a colleague puts in another section is followed there.
+  useEffect(() => void reveal(), [focus, columns, rows[atRow]?.section.key]);
 
   const anchor = useRef<number | null>(null);
+  /** Whether the press began on a tile, and not on the scroll bar or elsewhere. */
+  const pressed = useRef(false);
   const dragged = useRef(false);
   const reach = (index: number, extend: boolean) => {
     const unit = units[clamp(index, 0, units.length - 1)];
@@ -117,6 +120,9 @@ export function UnitGrid({ sections, scale_s, caption }: Props) {
         shown.some(({ index }) => index === atRow) ? `${id}-${focus}` : undefined
       }
       tabIndex={0}
+      onPointerUp={() => {
+        pressed.current = false;
+      }}
     >
       <div ref={measure} style={{ height: list.getTotalSize() }}>
         {shown.map(({ index, key, start }) => {
@@ -146,12 +152,15 @@ export function UnitGrid({ sections, scale_s, caption }: Props) {
                   aria-selected={ids.has(unit.id)}
                   data-focus={unit.id === focus}
                   onPointerDown={(event) => {
+                    if (event.button !== 0) return;
+                    pressed.current = true;
                     dragged.current = event.ctrlKey || event.metaKey || event.shiftKey;
                     if (event.ctrlKey || event.metaKey) toggle(unit.id);
                     else reach(from + column, event.shiftKey);
                   }}
                   onPointerEnter={(event) => {
-                    if (event.buttons !== 1) return;
+                    pressed.current &&= event.buttons === 1;
+                    if (!pressed.current) return;
                     dragged.current = true;
                     reach(from + column, true);
                   }}

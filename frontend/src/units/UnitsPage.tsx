@@ -14,7 +14,7 @@ import { Empty, Failure, Waiting } from "../ui/states";
 import { GroupingPicker, grouped, useGrouping } from "./grouping";
 import { Inspector } from "./Inspector";
 import { LabelCaption } from "./LabelCaption";
-import { useSelection } from "./selection";
+import { useSelection, useShownUnits } from "./selection";
 import { UnitGrid } from "./UnitGrid";
 import { byTime, commonScale, type Unit, useUnits } from "./units";
 
@@ -30,7 +30,8 @@ export function UnitsPage() {
   const display = useDisplay();
   const { clustering, none, error } = useClusteringState();
   const sets = useLabelSets();
-  const grouping = useGrouping("cluster", `set:${useLabels().set?.id}`);
+  const labelled = `set:${useLabels().set?.id}`;
+  const grouping = useGrouping("cluster", labelled);
   const selection = useSelection();
   const sort = clustering ? (view.get("sort") ?? "typical") : "time";
   const fit = useFit(clustering, sort !== "time");
@@ -52,20 +53,24 @@ export function UnitsPage() {
       .sort((a, b) => rank(a) - rank(b) || byTime(a, b));
   }, [units.all, sort, fit.data, clustering?.leafOf, narrowed, picked]);
   const all = useMemo(() => grouped(grouping, sorted), [grouping, sorted]);
+  // A group stays on show when its last unit has left it.
+  const single = grouping.groups.find(({ key }) => key === wanted);
   const sections = useMemo(
-    () => (all.some(({ key }) => key === wanted) ? all.filter(({ key }) => key === wanted) : all),
-    [all, wanted],
+    () => all.filter(({ key }) => !single || key === single.key),
+    [all, single],
   );
+  const shown = useMemo(() => sections.flatMap((section) => section.units), [sections]);
   const scale_s = useMemo(() => commonScale(units.all), [units.all]);
-
-  const advance = () => {
-    if (selection.ids.size !== 1) return;
-    const shown = sections.flatMap((section) => section.units);
-    const next = shown[shown.findIndex(({ id }) => id === selection.focus) + 1];
-    if (next) selection.only(next.id);
-  };
   // The grouping depends on the run and the label sets, so wait for them rather than regroup.
   const ready = units.ready && !sets.isPending && (clustering || none || error);
+  const chosen = useShownUnits(ready && !fit.isLoading ? shown : null);
+
+  const advance = () => {
+    const next = chosen.length === 1 && shown[shown.indexOf(chosen[0]) + 1];
+    if (next) selection.only(next.id);
+    // Their tiles go to another section, which may be far out of view.
+    else if (grouping.by === labelled) selection.select([]);
+  };
   if (!ready || !units.all.length) {
     return (
       <Page title="Units">
@@ -88,11 +93,13 @@ export function UnitsPage() {
         <GroupingPicker label="Group by" grouping={grouping} />
         <Picker
           label="Show"
-          value={narrowed || sections !== all ? wanted : ""}
+          value={narrowed || single ? wanted : ""}
           options={[
             ["", "All"],
             ["selected", "The selection"],
-            ...all.map(({ key, name }) => [key, name] as const),
+            ...(single && !sections.length ? [...all, single] : all).map(
+              ({ key, name }) => [key, name] as const,
+            ),
           ]}
           onChange={(group) => {
             setPicked(selection.ids);
@@ -113,7 +120,11 @@ export function UnitsPage() {
         </p>
       </div>
       <Failure error={fit.error} />
-      {!sections.length ? (
+      {single && !sections.length ? (
+        <Empty icon={LayoutGrid} title={`No units in “${single.name}”`}>
+          <p>Choose another group under Show.</p>
+        </Empty>
+      ) : !sections.length ? (
         <Empty icon={LayoutGrid} title="Nothing is selected">
           <p>Select units here, on the tree or on the map.</p>
         </Empty>
@@ -121,15 +132,13 @@ export function UnitsPage() {
         <Waiting query={fit} />
       ) : (
         <UnitGrid
+          key={`${grouping.by} ${wanted} ${sort}`}
           sections={sections}
           scale_s={scale_s}
           caption={(unit) => <LabelCaption unit={unit} />}
         />
       )}
-      <Labelling
-        unitIds={[...selection.ids].filter((id) => units.byId.has(id))}
-        onLabelled={advance}
-      />
+      <Labelling unitIds={chosen.map(({ id }) => id)} onLabelled={advance} />
     </Page>
   );
 }

@@ -20,7 +20,8 @@ interface Props {
   recording: Recording;
   channel: number;
   display: Display;
-  units: ProjectUnit[];
+  /** The units that lie in the viewport. */
+  visible: ProjectUnit[];
   grouping: Grouping;
   viewport: Viewport;
   onViewport: (viewport: Viewport) => void;
@@ -30,7 +31,7 @@ interface Props {
   preview?: Schemas["Preview"];
 }
 
-/** Beyond this many in view, units are only marks above the picture. */
+/** Beyond this many in view, units are only marks above the picture, unless they are selected. */
 const MAX_BOXES = 300;
 
 export function Spectrogram(props: Props) {
@@ -44,6 +45,7 @@ export function Spectrogram(props: Props) {
     drawing,
     grouping,
     preview,
+    visible,
   } = props;
   const clipId = useId();
   const projectId = useProjectId();
@@ -66,9 +68,6 @@ export function Spectrogram(props: Props) {
     onset_s: viewport.start_s,
     offset_s: viewport.start_s + viewport.span_s,
   };
-  const visible = props.units.filter(
-    (unit) => unit.offset_s > shown.onset_s && unit.onset_s < shown.offset_s,
-  );
 
   const wheel = useWheel((event) => {
     event.preventDefault();
@@ -169,24 +168,24 @@ export function Spectrogram(props: Props) {
             {[...marks].map(([colour, d]) => (
               <path key={colour} d={d} stroke={colour} />
             ))}
-            {visible.length <= MAX_BOXES &&
-              visible
-                .toSorted((a, b) => Number(selected.has(a.id)) - Number(selected.has(b.id)))
-                .map((unit) => {
-                  const { key, name, colour } = grouping.of(unit);
-                  const plain = key === "none" || grouping.by === "recording";
-                  return (
-                    <UnitBox
-                      key={unit.id}
-                      unit={unit}
-                      name={plain ? "" : name.replace(/^Cluster (?=\d+$)/, "")}
-                      colour={colour}
-                      selected={selected.has(unit.id)}
-                      geometry={place}
-                      onCursor={props.onCursor}
-                    />
-                  );
-                })}
+            {visible
+              .filter(({ id }) => visible.length <= MAX_BOXES || selected.has(id))
+              .toSorted((a, b) => Number(selected.has(a.id)) - Number(selected.has(b.id)))
+              .map((unit) => {
+                const { key, name, colour } = grouping.of(unit);
+                const plain = key === "none" || grouping.by === "recording";
+                return (
+                  <UnitBox
+                    key={unit.id}
+                    unit={unit}
+                    name={plain ? "" : name.replace(/^Cluster (?=\d+$)/, "")}
+                    colour={colour}
+                    selected={selected.has(unit.id)}
+                    geometry={place}
+                    onCursor={props.onCursor}
+                  />
+                );
+              })}
             {preview && <PreviewLayer preview={preview} geometry={place} />}
             <g data-control pointerEvents="none">
               {sketch && (

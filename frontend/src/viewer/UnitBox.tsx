@@ -1,4 +1,5 @@
 import { type PointerEvent, useState } from "react";
+import { useCanEdit } from "../accounts/Editable";
 import { useProjectId } from "../api/queries";
 import { seen } from "../history/operations";
 import { save } from "../history/outbox";
@@ -8,6 +9,7 @@ import { clamp } from "../ui/format";
 import { useSelection } from "../units/selection";
 import type { ProjectUnit } from "../units/units";
 import type { Geometry } from "./geometry";
+import { atLeast, grips, type Part, SMALLEST } from "./grips";
 
 interface Props {
   unit: ProjectUnit;
@@ -18,13 +20,11 @@ interface Props {
   onCursor: (time_s: number) => void;
 }
 
-type Part = "whole" | "onset" | "offset" | "low" | "high";
-const GRIP = 8;
-
 /** A unit on the spectrogram. Once selected, it can be dragged, and so can its edges. */
 export function UnitBox({ unit, name, colour, selected, geometry, onCursor }: Props) {
   const { x, y, hzAt, frame, secondsPerPixel, duration_s } = geometry;
   const projectId = useProjectId();
+  const canEdit = useCanEdit();
   const [held, setHeld] = useState<ProjectUnit | null>(null);
   const box = held ?? unit;
   const [left, right] = [x(box.onset_s), x(box.offset_s)];
@@ -64,7 +64,7 @@ export function UnitBox({ unit, name, colour, selected, geometry, onCursor }: Pr
       onCursor(at_s);
     };
     // Dragging over a box that is not selected scrolls the view, so no box moves by accident.
-    if (!selected) return follow(event, { click }, { share: true });
+    if (!selected || !canEdit) return follow(event, { click }, { share: true });
     follow(event, {
       click,
       move: (drag) => setHeld(dragged(part, drag)),
@@ -93,12 +93,21 @@ export function UnitBox({ unit, name, colour, selected, geometry, onCursor }: Pr
           {name.length > fits ? `${name.slice(0, fits - 1)}…` : name}
         </text>
       )}
+      {(width < SMALLEST || height < SMALLEST) && (
+        <rect
+          data-control
+          className="reach"
+          {...atLeast({ x: left, y: top, width, height })}
+          fill="transparent"
+          onPointerDown={grab("whole")}
+        />
+      )}
       <rect
         className="body"
         x={left}
         y={top + 1}
         width={width}
-        height={height - 2}
+        height={Math.max(height - 2, 1)}
         rx={2}
         stroke={selected ? "#ffb02e" : colour}
         strokeWidth={selected ? 2.5 : 1.5}
@@ -106,40 +115,16 @@ export function UnitBox({ unit, name, colour, selected, geometry, onCursor }: Pr
         fillOpacity={selected ? 0.12 : 0}
         onPointerDown={grab("whole")}
       />
-      {selected && (
+      {selected && canEdit && (
         <g data-control fill="transparent">
-          <rect
-            className="edge-y"
-            x={left}
-            y={top}
-            width={width}
-            height={GRIP}
-            onPointerDown={grab("high")}
-          />
-          <rect
-            className="edge-y"
-            x={left}
-            y={bottom - GRIP}
-            width={width}
-            height={GRIP}
-            onPointerDown={grab("low")}
-          />
-          <rect
-            className="edge-x"
-            x={left - GRIP + 3}
-            y={top}
-            width={GRIP}
-            height={height}
-            onPointerDown={grab("onset")}
-          />
-          <rect
-            className="edge-x"
-            x={right - 3}
-            y={top}
-            width={GRIP}
-            height={height}
-            onPointerDown={grab("offset")}
-          />
+          {grips({ x: left, y: top, width, height }).map(([part, area]) => (
+            <rect
+              key={part}
+              className={part === "low" || part === "high" ? "edge-y" : "edge-x"}
+              {...area}
+              onPointerDown={grab(part)}
+            />
+          ))}
         </g>
       )}
     </g>

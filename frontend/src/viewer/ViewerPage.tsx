@@ -1,4 +1,4 @@
-import { Editable } from "../accounts/Editable";
+import { Editable, useCanEdit } from "../accounts/Editable";
 import "./viewer.css";
 import {
   AudioLines,
@@ -31,7 +31,7 @@ import { clamp, clock, count, duration } from "../ui/format";
 import { useKeys } from "../ui/hooks";
 import { Empty, Waiting } from "../ui/states";
 import { GroupingPicker, useGrouping } from "../units/grouping";
-import { useSelection } from "../units/selection";
+import { useSelection, useShownUnits } from "../units/selection";
 import { byTime, useUnits } from "../units/units";
 import { useUnitEdits } from "./editing";
 import { FindPanel, useFinder } from "./FindPanel";
@@ -63,7 +63,8 @@ function Viewer({ recording, display }: { recording: Recording; display: Display
   const { duration_s } = recording;
   const projectId = useProjectId();
   const view = useView();
-  const all = useUnits().all;
+  const { all, ready } = useUnits();
+  const canEdit = useCanEdit();
   const selection = useSelection();
   const grouping = useGrouping(`set:${useLabels().set?.id}`, "cluster");
   const channel = clamp(Math.floor(Number(view.get("channel"))) || 0, 0, recording.channels - 1);
@@ -86,23 +87,43 @@ function Viewer({ recording, display }: { recording: Recording; display: Display
         .sort(byTime),
     [all, recording.id, channel],
   );
-  const chosen = units.filter(({ id }) => selection.ids.has(id));
-  const edits = useUnitEdits(chosen, cursor_s);
+  const visible = useMemo(
+    () => units.filter((unit) => unit.offset_s > start_s && unit.onset_s < start_s + span_s),
+    [units, start_s, span_s],
+  );
+  const chosen = useShownUnits(ready ? visible : null);
   const finder = useFinder({ ...track, onset_s: start_s, offset_s: start_s + span_s }, finding);
 
   const inView = (time_s: number | null): time_s is number =>
     time_s !== null && time_s >= start_s && time_s <= start_s + span_s;
-  const zoom = (factor: number) =>
-    setViewport(zoomed(viewport, factor, inView(cursor_s) ? cursor_s : start_s + span_s / 2));
+  const edits = useUnitEdits(canEdit ? chosen : [], inView(cursor_s) ? cursor_s : null);
+  const zoom = (factor: number) => {
+    const unit = chosen.find(({ id }) => id === selection.focus);
+    const near = (time_s: number) => !unit || (time_s >= unit.onset_s && time_s <= unit.offset_s);
+    // About the selected unit, which would otherwise leave the view and so the selection.
+    const middle_s = unit
+      ? (Math.max(unit.onset_s, start_s) + Math.min(unit.offset_s, start_s + span_s)) / 2
+      : start_s + span_s / 2;
+    setViewport(zoomed(viewport, factor, inView(cursor_s) && near(cursor_s) ? cursor_s : middle_s));
+  };
   const scroll = (pages: number) =>
     setViewport({ span_s, start_s: start_s + 0.9 * pages * span_s });
   const step = (by: number, extend = false) => {
     const at = units.findIndex(({ id }) => id === selection.focus);
     const unit = at < 0 ? units.find(({ offset_s }) => offset_s > start_s) : units[at + by];
     if (!unit) return;
-    selection.select(extend ? [...selection.ids, unit.id] : [unit.id], unit.id);
-    if (!inView(unit.onset_s) || !inView(unit.offset_s))
-      setViewport({ span_s, start_s: unit.onset_s - span_s / 4 });
+    const next = extend ? [...chosen, unit] : [unit];
+    selection.select(
+      next.map(({ id }) => id),
+      unit.id,
+    );
+    if (inView(unit.onset_s) && inView(unit.offset_s)) return;
+    if (next.length === 1) return setViewport({ span_s, start_s: unit.onset_s - span_s / 4 });
+    // The view widens rather than lose the other end of the selection.
+    const from_s = Math.min(...next.map(({ onset_s }) => onset_s));
+    const length_s = Math.max(...next.map(({ offset_s }) => offset_s)) - from_s;
+    const wide_s = Math.max(span_s, 1.1 * length_s);
+    setViewport({ span_s: wide_s, start_s: from_s - (wide_s - length_s) / 2 });
   };
   const playing = usePlayer((state) => !!state.playing);
   const keys = playKeys(projectId, () =>
@@ -127,7 +148,7 @@ function Viewer({ recording, display }: { recording: Recording; display: Display
     PageDown: () => scroll(1),
     ArrowLeft: (event) => step(-1, event.shiftKey),
     ArrowRight: (event) => step(1, event.shiftKey),
-    d: () => setDrawing(!drawing),
+    d: () => setDrawing(canEdit && !drawing),
     s: edits.split,
     m: edits.merge,
     "[": edits.startHere,
@@ -150,7 +171,7 @@ function Viewer({ recording, display }: { recording: Recording; display: Display
       title={recording.name}
       sounds
       tools={<Neighbours recording={recording} channel={channel} />}
-      aside={finding && <FindPanel finder={finder} />}
+      aside={finding && <FindPanel key={channel} finder={finder} />}
     >
       <div className="row wrap viewer-tools">
         <button type="button" onClick={keys.p}>
@@ -218,7 +239,8 @@ function Viewer({ recording, display }: { recording: Recording; display: Display
         tools={<GroupingPicker label="Boxes show" grouping={grouping} />}
       >
         <Spectrogram
-          {...{ recording, channel, display, units, grouping, viewport, cursor_s, drawing }}
+          {...{ recording, channel, display, grouping, viewport, cursor_s, drawing }}
+          visible={visible}
           onViewport={setViewport}
           onCursor={setCursor}
           preview={finder.preview}
