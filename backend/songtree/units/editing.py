@@ -15,6 +15,10 @@ from songtree.units.models import Dismissal, Origin, Unit
 Track = tuple[int, int]
 """A recording's id and one of its channels."""
 
+# The share of a dismissed unit's length at which a sound inside it counts as a piece of it. Shorter
+# ones may be calls that a box around a passing boat had covered.
+_LARGE_PIECE = 0.2
+
 
 def new_unit(
     track: Track,
@@ -58,25 +62,61 @@ def remove_units(editor: Editor, units: Sequence[Row]) -> None:
     editor.remove(Unit, units)
 
 
-def _dismissals(editor: Editor, track: Track) -> list[Row]:
+def dismissals_on(editor: Editor, track: Track) -> list[Row]:
     return editor.rows(Dismissal, Dismissal.recording_id == track[0], Dismissal.channel == track[1])
+
+
+def dismiss(editor: Editor, units: Iterable[Row]) -> None:
+    """Mark where these units lie, before they are moved or deleted, as no place for a unit."""
+    places = [
+        {
+            "recording_id": unit["recording_id"],
+            "channel": unit["channel"],
+            "middle_s": (unit["onset_s"] + unit["offset_s"]) / 2,
+            "length_s": unit["offset_s"] - unit["onset_s"],
+        }
+        for unit in units
+    ]
+    editor.create(Dismissal, places)
+
+
+def dismissal_test(dismissals: Iterable[Row]) -> Callable[[float, float], bool]:
+    """A function that says whether a span is a dismissed unit again, or a large piece of one."""
+    places = sorted((row["middle_s"], row["length_s"]) for row in dismissals)
+    middles = [middle_s for middle_s, _ in places]
+
+    def dismissed(onset_s: float, offset_s: float) -> bool:
+        centre_s, longest_s = (onset_s + offset_s) / 2, (offset_s - onset_s) / _LARGE_PIECE
+        first, end = (bisect_left(middles, centre_s + side * longest_s / 2) for side in (-1, 1))
+        return any(
+            onset_s < middle_s < offset_s
+            or (abs(centre_s - middle_s) < length_s / 2 and length_s <= longest_s)
+            for middle_s, length_s in places[first:end]
+        )
+
+    return dismissed
 
 
 def weed_out(editor: Editor, units: Sequence[Row]) -> None:
     """Delete units for good. Emptying a whole channel is instead taken for a fresh start on it."""
     remove_units(editor, units)
-    by_track: dict[Track, list[float]] = defaultdict(list)
+    by_track: dict[Track, list[Row]] = defaultdict(list)
     for unit in units:
-        by_track[unit["recording_id"], unit["channel"]].append(
-            (unit["onset_s"] + unit["offset_s"]) / 2
-        )
-    for track, middles_s in by_track.items():
+        by_track[unit["recording_id"], unit["channel"]].append(unit)
+    for track, deleted in by_track.items():
         where = {"recording_id": track[0], "channel": track[1]}
         remaining = select(Unit.id).filter_by(project_id=editor.project_id, **where).limit(1)
-        if len(middles_s) == 1 or editor.session.scalar(remaining):
-            editor.create(Dismissal, [where | {"middle_s": middle_s} for middle_s in middles_s])
+        if len(deleted) == 1 or editor.session.scalar(remaining):
+            dismiss(editor, deleted)
         else:
-            editor.remove(Dismissal, _dismissals(editor, track))
+            editor.remove(Dismissal, dismissals_on(editor, track))
+
+
+def adjust_unit(editor: Editor, unit: Row, box: Row) -> None:
+    """Give a unit other edges. Where it was is dismissed, unless only its band changes."""
+    if (unit["onset_s"], unit["offset_s"]) != (box["onset_s"], box["offset_s"]):
+        dismiss(editor, [unit])
+    editor.change(Unit, [(unit, box | {"origin": "edited"})])
 
 
 def split_unit(editor: Editor, unit: Row, at_s: float) -> int:
@@ -101,6 +141,7 @@ def merge_units(editor: Editor, units: Sequence[Row]) -> tuple[int, bool]:
         types[label["label_set_id"]].add(label["type_id"])
     editor.remove(Label, labels)
     editor.remove(Unit, rest)
+    dismiss(editor, units)
     lows, highs = ([unit[bound] for unit in units] for bound in ("low_hz", "high_hz"))
     extent = {
         "offset_s": max(unit["offset_s"] for unit in units),
@@ -148,11 +189,18 @@ def store_found(
         units = units_on(editor, track)
         old = {unit["id"]: unit for unit in replaceable(editor, units)}
         kept = [(unit["onset_s"], unit["offset_s"]) for unit in units if unit["id"] not in old]
-        deleted = [(row["middle_s"], row["middle_s"]) for row in _dismissals(editor, track)]
-        overlaps = overlap_test(kept + deleted)
-        wanted = {span for span in spans if not overlaps(*span)}
+        overlaps = overlap_test(kept)
+        standing_spans = {(unit["onset_s"], unit["offset_s"]) for unit in old.values()}
+        # A box that was dragged across a found unit, or drawn over it, says nothing against that.
+        on_found = overlap_test(standing_spans)
+        dismissed = dismissal_test(
+            row
+            for row in dismissals_on(editor, track)
+            if not on_found(row["middle_s"], row["middle_s"])
+        )
         # A unit that is found again keeps its id, so runs made on it stay up to date.
-        again = {(u["onset_s"], u["offset_s"]) for u in old.values()} & wanted
+        again = standing_spans & set(spans)
+        wanted = again | {span for span in spans if not (overlaps(*span) or dismissed(*span))}
         editor.remove(Unit, [u for u in old.values() if (u["onset_s"], u["offset_s"]) not in again])
         editor.create(Unit, [new_unit(track, *span, "found") for span in sorted(wanted - again)])
         standing += len(wanted)

@@ -29,7 +29,7 @@ class Unit(InProject):
 
 
 class Dismissal(InProject):
-    """Where someone deleted a unit, so that finding units again does not bring it back."""
+    """Where someone deleted or moved a unit, so that finding units does not put it back there."""
 
     __tablename__ = "dismissals"
     __table_args__ = (
@@ -41,3 +41,5 @@ class Dismissal(InProject):
     recording_id: Mapped[int]
     channel: Mapped[int]
     middle_s: Mapped[float]
+    length_s: Mapped[float] = mapped_column(default=0.0, server_default="0")
+    """Zero where only the middle is known."""

@@ -1,3 +1,4 @@
+from collections import Counter
 from typing import Annotated, Self
 
 from fastapi import APIRouter, Query
@@ -7,9 +8,17 @@ from sqlalchemy import select
 from songtree.errors import ConflictError, InputError
 from songtree.history.editor import Editor, Row, Saved, batches
 from songtree.recordings.library import live_recording
-from songtree.units.editing import merge_units, new_unit, split_unit, weed_out
+from songtree.units.describing import describe, describe_adjustment
+from songtree.units.editing import (
+    adjust_unit,
+    merge_units,
+    new_unit,
+    replaceable,
+    split_unit,
+    weed_out,
+)
 from songtree.units.models import Origin, Unit
-from songtree.web.context import Db, Editing, Observed
+from songtree.web.context import Db, Editing, Observed, Viewed
 from songtree.web.schemas import MAX_BULK_BYTES, Body, Channel, Hertz, Id, Reply, Seconds
 from songtree.wording import count
 
@@ -89,6 +98,20 @@ def list_units(
     return [UnitOut(**row) for row in rows]
 
 
+class Untouched(Reply):
+    recording_id: int
+    units: int
+
+
+@router.get("/replaceable")
+def count_replaceable(db: Db, project: Viewed, channel: Channel = 0) -> list[Untouched]:
+    """For each recording that has any, how many units finding units again may replace."""
+    reader = Editor(db, project.id, author="")
+    found = reader.rows(Unit, Unit.origin == "found", Unit.channel == channel)
+    counts = Counter(unit["recording_id"] for unit in replaceable(reader, found))
+    return [Untouched(recording_id=key, units=units) for key, units in sorted(counts.items())]
+
+
 def _current(editor: Editor, seen: list[Seen]) -> list[Row]:
     rows = {
         row["id"]: row
@@ -120,7 +143,8 @@ def add_unit(editor: Editing, body: NewUnit) -> UnitSaved:
         # A request that is sent again, because its answer was lost, must not add a twin.
         twins = editor.rows(Unit, *(getattr(Unit, name) == value for name, value in row.items()))
         unit_id = twins[0]["id"] if twins else editor.create(Unit, [row])[0]
-        return UnitSaved(unit_id=unit_id, **editor.save(f"Add unit {unit_id}").model_dump())
+        saved = editor.save(f"Add {describe(editor, [row | {'id': unit_id}])}")
+        return UnitSaved(unit_id=unit_id, **saved.model_dump())
 
 
 @router.post("/move")
@@ -129,8 +153,9 @@ def move_unit(editor: Editing, body: Move) -> Saved:
     with editor:
         (row,) = _current(editor, [body.unit])
         _require_inside(editor, row["recording_id"], row["channel"], body.to)
-        editor.change(Unit, [(row, body.to.model_dump() | {"origin": "edited"})])
-        return editor.save(f"Adjust unit {row['id']}")
+        box = body.to.model_dump()
+        adjust_unit(editor, row, box)
+        return editor.save(describe_adjustment(editor, row, box))
 
 
 @router.post("/split")
@@ -139,7 +164,8 @@ def split_one_unit(editor: Editing, body: Split) -> UnitSaved:
     with editor:
         (row,) = _current(editor, [body.unit])
         unit_id = split_unit(editor, row, body.at_s)
-        return UnitSaved(unit_id=unit_id, **editor.save(f"Split unit {row['id']}").model_dump())
+        saved = editor.save(f"Split {describe(editor, [row])}")
+        return UnitSaved(unit_id=unit_id, **saved.model_dump())
 
 
 @router.post("/merge")
@@ -148,9 +174,10 @@ def merge_some_units(
 ) -> UnitSaved:
     with editor:
         rows = _current(editor, body)
+        what = describe(editor, rows)
         unit_id, disagreed = merge_units(editor, rows)
         note = ", unlabelled where their labels differed" * disagreed
-        saved = editor.save(f"Merge {count(len(rows), 'unit')} into unit {unit_id}{note}")
+        saved = editor.save(f"Merge {what}{note}")
         return UnitSaved(unit_id=unit_id, **saved.model_dump())
 
 
@@ -160,5 +187,6 @@ def delete_units(
 ) -> Saved:
     with editor:
         rows = _current(editor, body)
+        what = describe(editor, rows)
         weed_out(editor, rows)
-        return editor.save(f"Delete {count(len(rows), 'unit')}")
+        return editor.save(f"Delete {what}")
