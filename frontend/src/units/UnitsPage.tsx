@@ -35,6 +35,8 @@ export function UnitsPage() {
   const selection = useSelection();
   const sort = clustering ? (view.get("sort") ?? "typical") : "time";
   const fit = useFit(clustering, sort !== "time");
+  // The side panel asks for the same fit, which is no reason to take the grid away.
+  const sorting = sort !== "time" && fit.isLoading;
   const wanted = view.get("group") ?? "";
   // Frozen, or else clicking one of them would leave only that one in view.
   const [picked, setPicked] = useState(selection.ids);
@@ -63,7 +65,7 @@ export function UnitsPage() {
   const scale_s = useMemo(() => commonScale(units.all), [units.all]);
   // The grouping depends on the run and the label sets, so wait for them rather than regroup.
   const ready = units.ready && !sets.isPending && (clustering || none || error);
-  const chosen = useShownUnits(ready && !fit.isLoading ? shown : null);
+  const chosen = useShownUnits(ready && !sorting ? shown : null);
 
   const advance = () => {
     const next = chosen.length === 1 && shown[shown.indexOf(chosen[0]) + 1];
@@ -128,7 +130,7 @@ export function UnitsPage() {
         <Empty icon={LayoutGrid} title="Nothing is selected">
           <p>Select units here, on the tree or on the map.</p>
         </Empty>
-      ) : fit.isLoading ? (
+      ) : sorting ? (
         <Waiting query={fit} />
       ) : (
         <UnitGrid
