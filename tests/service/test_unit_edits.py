@@ -83,10 +83,10 @@ def test_the_history_says_where_and_what(project):
     def adjust(*box, **band):
         return move(project, current(project, 1), *box, **band)["description"]
 
-    assert add(62.35, 63) == "Add unit 1 at 1:02.35 in song.wav"
+    assert add(62.35, 63) == "Add unit 1 at 62.35 s in song.wav"
     ok(project.relabel(1, None, "moan"))
-    assert adjust(2.35, 3) == "Move unit 1 (“moan”) at 1:02.35 in song.wav to 0:02.35"
-    here = "unit 1 (“moan”) at 0:02.35 in song.wav"
+    assert adjust(2.35, 3) == "Move unit 1 (“moan”) at 62.35 s in song.wav to 2.35 s"
+    here = "unit 1 (“moan”) at 2.35 s in song.wav"
     assert adjust(2.35, 4) == f"Lengthen {here} to 1.650 s"
     assert adjust(2.35, 3.5) == f"Shorten {here} to 1.150 s"
     assert adjust(2.35, 3.5, low_hz=10, high_hz=90) == f"Change the band of {here}"
@@ -94,7 +94,7 @@ def test_the_history_says_where_and_what(project):
     assert project.post("units/split", cut)["description"] == f"Split {here}"
     ok(project.relabel(2, "moan", "cry"))
     both = [seen(unit) for unit in project.get("units")]
-    span = "2 units (“cry”, “moan”) from 0:02.35 to 0:03.50 in song.wav"
+    span = "2 units (“cry”, “moan”) from 2.35 to 3.00 s in song.wav"
     deleted = project.post("units/delete", both)
     assert deleted["description"] == f"Delete {span}"
     project.undo(deleted)

@@ -27,7 +27,7 @@ def publish(site: Installation, lease: Lease, status: Status) -> bool:
                 session, state="done", progress=1, message=message, finished_at=now()
             ):
                 return False
-            editor.save(f"Find units (run {lease.run_id})")
+            editor.save(f"Find units (run {lease.run_id})", run_id=lease.run_id)
             return True
 
 

@@ -80,7 +80,8 @@ export function Plot(props: Props) {
     for (const name of ["click", "selected", "legendclick", "legenddoubleclick"])
       plot.removeAllListeners(`plotly_${name}`);
     plot.on("plotly_click", (event) => clicked(event));
-    plot.on("plotly_selected", (event) => event && selected(event));
+    // Taking the outline away is reported too, as a selection with no lasso.
+    plot.on("plotly_selected", (event) => event?.lassoPoints && selected(event));
     plot.on("plotly_legendclick", ({ curveNumber }) => named(curveNumber, false));
     plot.on("plotly_legenddoubleclick", ({ curveNumber }) => named(curveNumber, true));
   });

@@ -2,6 +2,7 @@ import { GitCompareArrows } from "lucide-react";
 import { useMemo } from "react";
 import { useCanEdit } from "../accounts/Editable";
 import { useRecordings } from "../recordings/recordings";
+import { Copied } from "../runs/Provenance";
 import { useRuns } from "../runs/runs";
 import { Page } from "../shell/Page";
 import { useView } from "../shell/view";
@@ -157,6 +158,11 @@ export function ComparePage() {
         <>
           <section className="card">
             <Scores scores={table.scores} explained />
+            {!!table.copied && (
+              <p className="muted small copied">
+                <Copied comparison={table} />
+              </p>
+            )}
           </section>
           <div className="compared">
             <Contingency

@@ -10,11 +10,13 @@ interface Props {
   labels: Labels;
   /** The units that a key or a click labels. */
   unitIds: Iterable<number>;
-  onLabelled?: (name: string | null) => void;
+  /** What was suggested for them, so that the label also counts as the answer to that. */
+  suggestion?: string;
+  onLabelled?: () => void;
 }
 
 /** Labelling by key, by click, or by typing a name. */
-export function LabelBar({ labels, unitIds, onLabelled }: Props) {
+export function LabelBar({ labels, unitIds, suggestion, onLabelled }: Props) {
   const listId = useId();
   const input = useRef<HTMLInputElement>(null);
   const cameFrom = useRef<Element | null>(null);
@@ -22,8 +24,8 @@ export function LabelBar({ labels, unitIds, onLabelled }: Props) {
   const idle = !ids.length || !labels.ready;
   const give = (name: string | null) => {
     if (idle) return;
-    labels.give(ids, name);
-    onLabelled?.(name);
+    labels.give(ids, name, suggestion);
+    onLabelled?.();
   };
   const leave = () => {
     input.current?.form?.reset();

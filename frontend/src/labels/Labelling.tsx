@@ -1,4 +1,4 @@
-import { useState } from "react";
+import { type ComponentProps, useState } from "react";
 import { useCanEdit } from "../accounts/Editable";
 import { api, reply } from "../api/client";
 import { useProjectId } from "../api/queries";
@@ -64,10 +64,7 @@ export function NewLabelSetDialog(props: {
 }
 
 /** The strip under a view in which its selected units get their labels. */
-export function Labelling(props: {
-  unitIds: Iterable<number>;
-  onLabelled?: (name: string | null) => void;
-}) {
+export function Labelling(props: Omit<ComponentProps<typeof LabelBar>, "labels">) {
   const labels = useLabels();
   const [creating, setCreating] = useState(false);
   if (!useCanEdit()) return <LabelSetPicker />;

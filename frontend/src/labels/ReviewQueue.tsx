@@ -1,6 +1,7 @@
 import { type ReactNode, useEffect, useEffectEvent, useLayoutEffect, useRef } from "react";
 import { useCanEdit } from "../accounts/Editable";
 import { useProjectId } from "../api/queries";
+import { NEW_SOUND, useAnswers } from "../dictionaries/answers";
 import { playKeys } from "../sound/player";
 import { PlayThumb } from "../sound/Thumb";
 import { clamp } from "../ui/format";
@@ -20,22 +21,17 @@ export interface ReviewItem {
   /** Sounds to compare it with: units of this project, or anything else. */
   like: Unit[];
   examples?: ReactNode;
-  rejected?: boolean;
 }
 
 export const REVIEW_THUMB = { width: 92, height: 72 };
 
-interface Props {
-  items: ReviewItem[];
-  intro: string;
-  /** Where suggestions can be turned down. Clearing a row's label turns its suggestion down too. */
-  onReject?: (item: ReviewItem) => void;
-}
+const asked = ({ suggestion }: ReviewItem) => suggestion ?? NEW_SOUND;
 
 /** A list to work through by keyboard. The selection is its highlighted row, or nothing. */
-export function ReviewQueue({ items, intro, onReject }: Props) {
+export function ReviewQueue({ items, intro }: { items: ReviewItem[]; intro: string }) {
   const projectId = useProjectId();
   const labels = useLabels();
+  const answers = useAnswers();
   const canEdit = useCanEdit() && !!labels.set;
   const { focus, only, select } = useSelection();
   const units = items.map(({ unit }) => unit);
@@ -46,15 +42,14 @@ export function ReviewQueue({ items, intro, onReject }: Props) {
   const go = (index: number) => only(units[clamp(index, 0, units.length - 1)].id);
   // After the last row nothing is highlighted, so one key too many changes nothing.
   const leave = (index: number) => (index + 1 < units.length ? go(index + 1) : select([]));
+  const unchanged = (item: ReviewItem) => labels.of.get(item.unit.id) === item.label;
   const isOpen = (item: ReviewItem) =>
-    !!item.suggestion && !item.rejected && labels.of.get(item.unit.id) === item.label;
+    unchanged(item) && !answers.rejected(item.unit.id, asked(item));
   const decide = (index: number, accepted: boolean) => {
     const item = items[index];
     if (!item) return;
-    if (canEdit && isOpen(item)) {
-      if (accepted) labels.give([item.unit.id], item.suggestion);
-      else onReject?.(item);
-    }
+    if (canEdit && isOpen(item) && (item.suggestion || !accepted))
+      labels.give([item.unit.id], accepted ? item.suggestion : (item.label ?? null), asked(item));
     leave(index);
   };
   const begin = useEffectEvent(() => go(at));
@@ -64,19 +59,14 @@ export function ReviewQueue({ items, intro, onReject }: Props) {
     ArrowUp: () => go(current ? at - 1 : units.length),
     ArrowDown: () => go(at + 1),
     Enter: () => decide(at, true),
-    r: onReject && (() => decide(at, false)),
+    r: () => decide(at, false),
     Escape: () => select([]),
   });
   return (
     <>
       <p className="muted small">
-        {intro} <kbd>Space</kbd> plays, <kbd>Enter</kbd> accepts,{" "}
-        {onReject && (
-          <>
-            <kbd>R</kbd> rejects,{" "}
-          </>
-        )}
-        <kbd>↓</kbd> moves on.
+        {intro} <kbd>Space</kbd> plays, <kbd>Enter</kbd> accepts, <kbd>R</kbd> rejects, <kbd>↓</kbd>{" "}
+        moves on.
       </p>
       <ul className="card plain-list scroll grow disputes" aria-label="Review queue">
         {items.map((item, index) => (
@@ -87,27 +77,32 @@ export function ReviewQueue({ items, intro, onReject }: Props) {
             current={index === at}
             onPick={() => go(index)}
           >
-            {isOpen(item) && (
+            {isOpen(item) ? (
               <>
-                <button type="button" disabled={!canEdit} onClick={() => decide(index, true)}>
-                  Accept
-                </button>
-                {onReject && (
-                  <button type="button" disabled={!canEdit} onClick={() => decide(index, false)}>
-                    Reject
+                {item.suggestion && (
+                  <button type="button" disabled={!canEdit} onClick={() => decide(index, true)}>
+                    Accept
                   </button>
                 )}
+                <button
+                  type="button"
+                  className="quiet"
+                  disabled={!canEdit}
+                  onClick={() => decide(index, false)}
+                >
+                  Reject
+                </button>
               </>
+            ) : (
+              unchanged(item) && <span className="badge">Rejected</span>
             )}
           </Row>
         ))}
       </ul>
       <Labelling
         unitIds={current ? [current.unit.id] : []}
-        onLabelled={(name) => {
-          if (name === null && current?.suggestion && !current.rejected) onReject?.(current);
-          leave(at);
-        }}
+        suggestion={current && asked(current)}
+        onLabelled={() => leave(at)}
       />
     </>
   );
@@ -160,7 +155,6 @@ function Row(props: {
       </div>
       <div className="row end verdict">
         {now !== item.label && <span className="badge clip">{now ? `Now ${now}` : "Cleared"}</span>}
-        {now === item.label && item.rejected && <span className="badge">Rejected</span>}
         {props.children}
       </div>
     </li>
