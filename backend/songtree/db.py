@@ -1,6 +1,9 @@
 """The database connection, and the base of the tables."""
 
+import re
 import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any, ClassVar, TypeVar
 
@@ -20,9 +23,11 @@ from sqlalchemy import (
     event,
     make_url,
 )
+from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column
 
-from songtree.errors import NotFoundError
+from songtree.errors import InputError, NotFoundError
+from songtree.operations.statistics import keep_statistics
 from songtree.settings import Settings
 
 
@@ -113,9 +118,72 @@ def begin_snapshot(session: Session) -> None:
         session.connection(execution_options={"isolation_level": "REPEATABLE READ"})
 
 
+@contextmanager
+def savepoint(session: Session) -> Iterator[None]:
+    """An error undoes what this block did, and leaves the rest of the transaction."""
+    driver = session.connection().connection.driver_connection
+    # Python's driver begins only before a write, and the end of a lone savepoint would commit.
+    if isinstance(driver, sqlite3.Connection) and not driver.in_transaction:
+        session.connection().exec_driver_sql("BEGIN IMMEDIATE")
+    with session.begin_nested():
+        yield
+
+
+def is_disk_full(error: DBAPIError) -> bool:
+    """Of SQLite, which shares its disk with the audio."""
+    code = getattr(error.orig, "sqlite_errorname", "")
+    return code in ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE", "SQLITE_IOERR_WRITE")
+
+
+def is_damage(error: DBAPIError) -> bool:
+    code: str = getattr(error.orig, "sqlite_errorname", "")
+    return code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
+
+
+def explain_failure(error: DBAPIError, url: URL) -> str:
+    """A sentence for whoever runs the server. It never holds the password."""
+    said = str(error.orig).partition("\n")[0].rpartition("FATAL:")[2].strip().rstrip(".")
+    if url.password:
+        said = said.replace(url.password, "***")
+    if url.get_backend_name() == "sqlite":
+        if is_damage(error):
+            return (
+                f"The database {url.database} is damaged. Keep a copy of the data folder, and "
+                "restore your last backup into an empty one."
+            )
+        if is_disk_full(error):
+            return f"The disk that holds {url.database} is full. Free a few megabytes on it."
+        return f"The database {url.database} cannot be used: {said}."
+    where = f"The PostgreSQL server at {url.host or 'localhost'}:{url.port or 5432}"
+    if isinstance(error, OperationalError) and not re.search("FATAL:|fe_sendauth", str(error.orig)):
+        return (
+            f"{where} is not answering ({said.rpartition('failed: ')[2]}). "
+            "Check that it is running, and SONGTREE_DATABASE_URL."
+        )
+    return f"{where} refused: {said.rpartition('failed: ')[2]}. Check SONGTREE_DATABASE_URL."
+
+
+def _parse_url(text: str) -> URL:
+    """No part of a faulty URL is shown, since any part of it could be the password."""
+    refusal = InputError(
+        "SONGTREE_DATABASE_URL must look like postgresql://user:password@host:5432/database. "
+        "Write an @ in the password as %40."
+    )
+    try:
+        url = make_url(text.strip())
+    except (ArgumentError, ValueError):
+        raise refusal from None
+    if url.drivername == "sqlite":
+        return url
+    is_ours = url.drivername in ("postgres", "postgresql", "postgresql+psycopg")
+    if not is_ours or re.search("://[^:]*:[^@]*@.*@", text):
+        raise refusal
+    return url.set(drivername="postgresql+psycopg", query={"connect_timeout": "10", **url.query})
+
+
 def connect(settings: Settings) -> Engine:
     if settings.database_url:
-        url = make_url(settings.database_url.get_secret_value())
+        url = _parse_url(settings.database_url.get_secret_value())
     else:
         settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         url = URL.create("sqlite", database=str(settings.data_dir / "songtree.sqlite"))
@@ -123,6 +191,8 @@ def connect(settings: Settings) -> Engine:
     engine = create_engine(url, pool_pre_ping=True, pool_size=10, max_overflow=60)
     if engine.dialect.name == "sqlite":
         event.listen(engine, "connect", _prepare_sqlite)
+    else:
+        keep_statistics(engine)
     return engine
 
 

@@ -33,10 +33,12 @@ class Installation:
         except Timeout:
             raise InputError(f"Another songtree is using {root}. Stop it first.") from None
         with lock:
+            self.storage.clear_scratch()
+            self.storage.spend_reserve()
             migrate(self.engine)
             with self.sessions.begin() as db:
                 require_own_folder(db, self.storage)
-            self.storage.clear_scratch()
+            self.storage.keep_reserve()
             try:
                 yield self
             finally:

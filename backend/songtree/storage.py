@@ -1,15 +1,23 @@
 """The layout of the data folder. No path in it is made from text that a user chose."""
 
+import hashlib
 import os
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from songtree.errors import InputError
+
+_RESERVE_BYTES = 2**21
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def flush(folder: Path) -> None:
@@ -39,6 +47,10 @@ class ProjectFiles:
 
     def seekable(self, sha256: str, decoded: bool) -> Path:
         return self.decoded(sha256) if decoded else self.original(sha256)
+
+    def seal(self, sha256: str) -> Path:
+        """What the last check of a recording's files found."""
+        return self.root / "seals" / self.original(sha256).name
 
     @property
     def cache(self) -> Path:
@@ -73,6 +85,18 @@ class Storage:
         self.scratch_root.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=self.scratch_root, ignore_cleanup_errors=True) as folder:
             yield Path(folder)
+
+    def keep_reserve(self) -> None:
+        """Hold back a little room, since SQLite needs some even to open, and to delete rows."""
+        reserve = self.root / "reserve"
+        if not reserve.exists() and shutil.disk_usage(self.root).free > 4 * _RESERVE_BYTES:
+            reserve.write_bytes(bytes(_RESERVE_BYTES))
+
+    def spend_reserve(self) -> None:
+        """Give that room up if the disk is full."""
+        with suppress(OSError):
+            if shutil.disk_usage(self.root).free < _RESERVE_BYTES:
+                (self.root / "reserve").unlink()
 
     def clear_scratch(self) -> None:
         """Delete what a killed server left half uploaded."""

@@ -1,9 +1,11 @@
+import re
 import shutil
 import sqlite3
 from contextlib import closing
 
+import psycopg
 import pytest
-from sqlalchemy import text
+from sqlalchemy import event, text
 
 from songtree.errors import InputError
 from songtree.installation import Installation
@@ -11,9 +13,10 @@ from songtree.operations.backup import back_up, restore
 from songtree.operations.schema import MIGRATIONS, migrate
 from songtree.settings import Settings
 from tests.people import bearer
-from tests.projects import Project, ok
+from tests.projects import Project, ok, song_files
 from tests.service.conftest import open_client
 from tests.service.test_archive import everything
+from tests.service.test_losses import rot
 
 
 def test_health_says_that_a_laptop_needs_no_broker(client):
@@ -79,10 +82,6 @@ def test_a_backup_restored_on_an_empty_server_gives_back_everything(
         assert back_up(site, tmp_path / "backup") == 1
 
     settings = new_settings()
-    damaged = shutil.copytree(tmp_path / "backup", tmp_path / "damaged")
-    (damaged / "2.songtree").write_bytes(b"")
-    with pytest.raises(InputError, match=r"2\.songtree"):
-        restore(Installation(settings), damaged)
     assert restore(Installation(settings), tmp_path / "backup") == 1
     with pytest.raises(InputError, match="already has data"):
         restore(Installation(settings), tmp_path / "backup")
@@ -101,3 +100,68 @@ def test_a_folder_is_not_taken_over_by_another_database(new_settings):
     other = Installation(new_settings().model_copy(update={"data_dir": settings.data_dir}))
     with pytest.raises(InputError, match="does not belong"), other.held():
         pass
+
+
+def test_backup_and_restore_save_all_that_they_can_and_name_the_rest(
+    new_settings, finished, tmp_path
+):
+    with open_client(new_settings(accounts=True)) as client:
+        site = client.app.state.installation
+        owner = bearer(site, "owner")
+        for _ in range(6):
+            ok(client.post("/api/projects/archive?name=a", content=finished[1], headers=owner))
+        shutil.rmtree(site.storage.project(1).root / "audio")
+        shutil.rmtree(site.storage.project(2).run(1))
+        rot(next(site.storage.project(3).root.glob("audio/*")))
+        rot(site.storage.project(3).attempt(2, 1) / "numbers.npz")
+        losses = []
+
+        def lose(loss):
+            losses.append(loss)
+            Project(client, id=6, headers=owner).send("DELETE", "", confirm="Test")
+
+        assert back_up(site, tmp_path / "backup", lose) == 5
+        assert Project(client, id=3, headers=owner).get("recordings")[0]["lost"] == "damaged"
+    expected = ["1, .*song.wav is missing", "2, .*run 1", "3, .*song.wav is damaged", "3, .*run 2"]
+    assert all(re.search(*pair) for pair in zip(expected, losses, strict=True))
+
+    (tmp_path / "backup/4.songtree").write_bytes(b"")
+    settings, named = new_settings(), []
+    with pytest.raises(ZeroDivisionError):
+        restore(Installation(settings), tmp_path / "backup", lambda loss: 1 / ("4" not in loss))
+    assert restore(Installation(settings), tmp_path / "backup", named.append) == 4
+    assert (named[:-1], "4.songtree cannot be opened" in named[-1]) == (losses, True)
+    with open_client(settings) as client:
+        projects = [Project(client, id=each, headers=owner) for each in (1, 2, 3, 5)]
+        assert all(each.labels() == finished[0].labels() for each in projects)
+        assert projects[0].post("recordings", song_files(120)[0], name="song.wav")["mended"]
+        assert everything(projects[0]) == everything(projects[3]) == everything(finished[0])
+
+    (tmp_path / "backup/backup.json").write_bytes(b"{")
+    assert restore(Installation(new_settings()), tmp_path / "backup", named.append) == 4
+    assert any("no accounts" in loss for loss in named)
+
+
+def test_postgresql_plans_a_large_import_well_though_it_is_vacuumed_part_way(postgres, tmp_path):
+    url, rows, read = postgres.new_database(), 4000, []
+    with open_client(Settings(data_dir=tmp_path, database_url=url)) as client:
+        engine = client.app.state.installation.engine
+
+        @event.listens_for(engine, "before_cursor_execute")
+        def vacuum(_connection, _cursor, statement, *_rest):
+            if statement.startswith("INSERT INTO labels"):
+                with psycopg.connect(url, autocommit=True) as other:
+                    other.execute("VACUUM (ANALYZE, SKIP_LOCKED) units")
+
+        @event.listens_for(engine, "after_cursor_execute")
+        def tally(_connection, cursor, statement, *_rest):
+            if statement.startswith("INSERT INTO labels"):
+                query = "SELECT idx_tup_fetch + seq_tup_read FROM pg_stat_xact_user_tables"
+                read.extend(
+                    cursor.connection.execute(f"{query} WHERE relname = 'units'").fetchone()
+                )
+
+        table = "".join(f"song.wav,{i / 100},{i / 100 + 0.005},a\n" for i in range(rows))
+        project = Project(client).add_song(units=False)
+        project.post("tables", f"file,onset_s,offset_s,type\n{table}".encode(), name="t.csv")
+    assert rows <= max(read) < 10 * rows

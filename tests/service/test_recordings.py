@@ -5,7 +5,7 @@ import pytest
 import soundfile
 from PIL import Image
 
-from tests.projects import ok, refusal, song_files
+from tests.projects import ok, refusal, seen, song_files
 
 DISPLAY = {"low_hz": 0, "high_hz": 4000, "window_s": 0.032}
 
@@ -37,8 +37,8 @@ def test_other_audio_cannot_take_a_name_that_is_in_use(song):
 
 def test_a_name_is_only_text(project, storage):
     project.post("recordings", tone(440), name="../../../outside.wav")
-    (stored,) = (path for path in storage.project(project.id).root.rglob("*") if path.is_file())
-    assert stored.name == project.get("recordings")[0]["sha256"]
+    (stored,) = {path.name for path in storage.project(project.id).root.rglob("*/*")}
+    assert stored == project.get("recordings")[0]["sha256"]
 
 
 def test_clips_become_units_labelled_by_their_folders(project):
@@ -53,12 +53,32 @@ def test_clips_become_units_labelled_by_their_folders(project):
     assert project.labels() == {1: "S1", 2: "S1", 3: "S2"}
 
 
-def test_metadata_is_imported_and_edited_without_losing_either(song):
-    ok(song.send("PATCH", "recordings/1", {"fields": {"singer": "A", "site": "north"}}))
-    song.post("recordings/metadata", b"File;site;singer;year\nSONG.WAV;south;;2016\n", name="m.csv")
-    assert song.get("recordings")[0]["fields"] == {"singer": "A", "site": "south", "year": "2016"}
-    stale = {"fields": {"site": "east"}, "was": {"site": "north"}}
-    assert "south" in refusal(song.send("PATCH", "recordings/1", stale), 409)
+def test_a_recording_is_renamed_and_still_known_by_its_other_names(song):
+    song.post("recordings", song_files()[0], name="copy.wav")
+    renamed = ok(song.send("PATCH", "recordings/1", {"name": "new.wav", "was_name": "song.wav"}))
+    stale = song.send("PATCH", "recordings/1", {"name": "other.wav", "was_name": "song.wav"})
+    assert "renamed to new.wav" in refusal(stale, 409)
+    sheet = song.post("recordings/metadata", b"file,a,b\nsong.wav,1,\ncopy.wav,,2", name="m.csv")
+    assert song.get("recordings")[0]["fields"] == {"a": "1", "b": "2"}
+    song.undo(sheet)
+    song.undo(renamed)
+    assert song.get("recordings")[0]["name"] == "song.wav"
+
+
+def test_a_recording_that_is_added_again_starts_afresh_and_that_can_be_undone(project):
+    project.add_song(units=False).run("segment")
+    found = project.get("units")
+    project.post("units/delete", [seen(found[0])])
+    before = project.contents()
+    removed = ok(project.send("DELETE", "recordings/1"))
+    again = project.post("recordings", song_files()[0], name="song.wav")
+    assert "starts afresh" in again["note"]
+    project.undo(again)
+    project.undo(removed)
+    assert project.contents() == before
+    ok(project.send("DELETE", "recordings/1"))
+    project.add_song(units=False).run("segment")
+    assert len(project.get("units")) == len(found)
 
 
 def test_removing_a_recording_can_be_undone_with_its_units_and_labels(song):

@@ -1,14 +1,24 @@
 """Audio files that seek exactly, and spans of them."""
 
+import os
+import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import BinaryIO, cast
 
 import numpy as np
 import soundfile
 from numpy.typing import NDArray
 
+from songtree.errors import InputError
+
 Samples = NDArray[np.float32]
+
+
+class LostAudioError(InputError):
+    """A file that was once read whole is gone, or is no longer what it was."""
 
 
 class SequentialFile(soundfile.SoundFile):  # type: ignore[misc]
@@ -16,6 +26,11 @@ class SequentialFile(soundfile.SoundFile):  # type: ignore[misc]
 
     soundfile seeks after every read of a seekable file, which is slow in FLAC and garbles MP3.
     """
+
+    def __init__(self, file: Path | BinaryIO) -> None:
+        # soundfile cannot encode a name that is not UTF-8. On Windows it wants text, not bytes.
+        by_bytes = isinstance(file, Path) and sys.platform != "win32"
+        super().__init__(os.fsencode(cast(Path, file)) if by_bytes else file)
 
     def seekable(self) -> bool:
         return False
@@ -36,6 +51,8 @@ class Audio:
     frames: int
     sha256: str = ""
     """Of the user's file, where it is known already."""
+    name: str = field(default="", compare=False)
+    """What messages call it, if not by its path."""
 
     @property
     def duration_s(self) -> float:
@@ -48,16 +65,38 @@ class Audio:
         )
         if stop <= start:
             return np.empty(0, np.float32)
-        with SequentialFile(self.path) as sound:
+        with self._open() as sound:
             sound.seek(start)
             samples = sound.read(stop - start, dtype="float32", always_2d=True)
+        if len(samples) < stop - start:
+            raise self._lost()
         return np.ascontiguousarray(samples[:, channel])
 
     def blocks(self, channel: int, block_frames: int) -> Iterator[Samples]:
         """One channel from start to end, a block at a time."""
-        with SequentialFile(self.path) as sound:
+        frames = 0
+        with self._open() as sound:
             for block in sound.to_end(block_frames):
+                frames += len(block)
                 yield np.ascontiguousarray(block[:, channel])
+        if frames < self.frames:
+            raise self._lost()
+
+    @contextmanager
+    def _open(self) -> Iterator[SequentialFile]:
+        try:
+            with SequentialFile(self.path) as sound:
+                if sound.channels != self.channels:
+                    raise self._lost()
+                yield sound
+        except soundfile.LibsndfileError as error:
+            raise self._lost() from error
+
+    def _lost(self) -> LostAudioError:
+        return LostAudioError(
+            f"The audio of {self.name or self.path} is missing, cut short or damaged. "
+            "Add the file again to mend it."
+        )
 
 
 @dataclass(frozen=True)

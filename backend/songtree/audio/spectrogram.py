@@ -44,8 +44,8 @@ class Display(BaseModel):
         json_schema_serialization_defaults_required=True,
     )
 
-    low_hz: float = Field(ge=0, le=1e6, title="Lowest frequency (Hz)")
-    high_hz: float = Field(gt=0, le=1e6, title="Highest frequency (Hz)")
+    low_hz: float = Field(ge=0, le=1e6, title="From (Hz)")
+    high_hz: float = Field(gt=0, le=1e6, title="To (Hz)")
     window_s: float = Field(ge=1e-4, le=10, title="Window (s)")
     brightness: float = Field(default=0.5, ge=0, le=1, description="Raise it to see faint sounds")
     contrast: float = Field(default=0.5, ge=0, le=1, description="Raise it to hide background")
@@ -81,6 +81,12 @@ def picture(span: Span, display: Display, width: int, height: int) -> bytes:
     out = io.BytesIO()
     image.save(out, "PNG", compress_level=2)
     return out.getvalue()
+
+
+def forget_pictures() -> None:
+    """For when a file has been mended, as some may have been made from its damaged audio."""
+    for remembered in (_levels_db, _wide_power, _scale):
+        remembered.cache_clear()
 
 
 def _row_edges_hz(band: tuple[float, float], height: int) -> NDArray[np.float64]:

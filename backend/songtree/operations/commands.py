@@ -1,30 +1,64 @@
 """The subcommands that start and look after a server."""
 
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
 
+from songtree.errors import InputError
 from songtree.wording import count
 
 if TYPE_CHECKING:
     from songtree.installation import Installation
 
 app = typer.Typer()
+PARTLY_DONE = 3
+"""The exit code of a backup or a restore that had to leave something out."""
 
 DataDir = Annotated[Path | None, Option(help="Where projects are kept.")]
 
 
-def _open(**given: Any) -> "Installation":
+@contextmanager
+def _open(**given: Any) -> Iterator["Installation"]:
     """The installation that the environment describes, with the options that were given."""
+    from sqlalchemy.exc import DBAPIError
+
+    from songtree.db import explain_failure
     from songtree.installation import Installation
     from songtree.operations.logs import configure_logging
     from songtree.settings import Settings
 
     settings = Settings(**{name: value for name, value in given.items() if value})
     configure_logging(settings)
-    return Installation(settings)
+    site = Installation(settings)
+    try:
+        yield site
+    except DBAPIError as error:
+        raise InputError(explain_failure(error, site.engine.url)) from None
+
+
+def _save_what_can_be(work: Callable[[Callable[[str], None]], str]) -> None:
+    """Run a backup or a restore, which names its losses as it goes and then sums itself up."""
+    losses = []
+
+    def lose(loss: str) -> None:
+        losses.append(loss)
+        typer.echo(loss, err=True)
+
+    # By default these end the process at once, with no chance to clean up.
+    for each in signal.Signals:
+        if each.name in ("SIGTERM", "SIGHUP") and signal.getsignal(each) == signal.SIG_DFL:
+            signal.signal(each, lambda number, _frame: sys.exit(128 + number))
+    summary = work(lose)
+    if losses:
+        typer.echo(f"{summary}, but not all: see the {count(len(losses), 'line')} above.", err=True)
+        raise typer.Exit(PARTLY_DONE)
+    typer.echo(f"{summary}.", err=True)
 
 
 @app.command()
@@ -39,8 +73,8 @@ def serve(
     """Start the web application."""
     from songtree import server
 
-    site = _open(data_dir=data_dir, accounts=accounts)
-    server.serve(site, host, port, demo=demo, browser=not no_browser)
+    with _open(data_dir=data_dir, accounts=accounts) as site:
+        server.serve(site, host, port, demo=demo, browser=not no_browser)
 
 
 @app.command()
@@ -53,16 +87,19 @@ def worker(
     from songtree.runs.capacity import SLOTS
     from songtree.runs.worker import alive_here, work
 
-    site = _open(data_dir=data_dir)
-    if check:
-        raise typer.Exit(0 if alive_here(site) else 1)
-    work(site, slots or SLOTS)
+    with _open(data_dir=data_dir) as site:
+        if check:
+            raise typer.Exit(0 if alive_here(site) else 1)
+        work(site, slots or SLOTS)
 
 
 @app.command()
 def account(
     name: Annotated[str, Argument(metavar="NAME")],
     administrator: Annotated[bool, Option("--administrator", help="Make it one.")] = False,
+    enable: Annotated[
+        bool, Option("--enable", help="Let a disabled account sign in again.")
+    ] = False,
     data_dir: DataDir = None,
 ) -> None:
     """Make an account, or reset its password: prints a link that sets the password."""
@@ -71,10 +108,10 @@ def account(
     from songtree.accounts.credentials import UserName, invite
     from songtree.operations.schema import require_current
 
-    site = _open(data_dir=data_dir)
-    require_current(site.engine)
-    with site.sessions.begin() as db:
-        link = invite(db, TypeAdapter(UserName).validate_python(name), administrator=administrator)
+    name = TypeAdapter(UserName).validate_python(name)
+    with _open(data_dir=data_dir) as site, site.sessions.begin() as db:
+        require_current(site.engine)
+        link = invite(db, name, administrator=administrator, enable=enable)
     typer.echo("Open this on the server's address. It works once, within three days.", err=True)
     typer.echo(link)
 
@@ -84,22 +121,33 @@ def migrate(data_dir: DataDir = None) -> None:
     """Bring the database up to this version. `serve` does so too."""
     from songtree.operations import schema
 
-    schema.migrate(_open(data_dir=data_dir).engine)
+    with _open(data_dir=data_dir) as site:
+        schema.migrate(site.engine)
 
 
 @app.command()
 def backup(folder: Annotated[Path, Argument(metavar="FOLDER")], data_dir: DataDir = None) -> None:
-    """Copy every project and account into a new folder. The server may keep running."""
+    """Copy every project and account into a new folder. The server may keep running.
+
+    If anything is missing or damaged, it saves the rest, names it, and exits with code 3.
+    """
     from songtree.operations.backup import back_up
 
-    projects = back_up(_open(data_dir=data_dir), folder)
-    typer.echo(f"Backed up {count(projects, 'project')} to {folder}.", err=True)
+    with _open(data_dir=data_dir) as site:
+        _save_what_can_be(
+            lambda lose: f"Backed up {count(back_up(site, folder, lose), 'project')} to {folder}"
+        )
 
 
 @app.command()
 def restore(folder: Annotated[Path, Argument(metavar="FOLDER")], data_dir: DataDir = None) -> None:
-    """Fill an empty installation from a backup. The server must be stopped."""
+    """Fill an empty installation from a backup. The server must be stopped.
+
+    If anything is missing or damaged, it restores the rest, names it, and exits with code 3.
+    """
     from songtree.operations import backup
 
-    projects = backup.restore(_open(data_dir=data_dir), folder)
-    typer.echo(f"Restored {count(projects, 'project')}.", err=True)
+    with _open(data_dir=data_dir) as site:
+        _save_what_can_be(
+            lambda lose: f"Restored {count(backup.restore(site, folder, lose), 'project')}"
+        )

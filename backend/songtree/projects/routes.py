@@ -1,5 +1,5 @@
-import shutil
 from datetime import datetime
+from pathlib import Path
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
@@ -10,11 +10,15 @@ from songtree.accounts.access import Access, add_owner
 from songtree.accounts.models import Member, Role, User
 from songtree.audio.spectrogram import Display
 from songtree.errors import InputError
-from songtree.projects.archive import MAX_ARCHIVE_BYTES, SUFFIX, archive_members, unpack_project
+from songtree.projects.archive import SUFFIX, archive_members
 from songtree.projects.display import display_of
 from songtree.projects.models import Project, lock_project
-from songtree.recordings.models import Recording
-from songtree.runs.results import close_results
+from songtree.projects.space import delete_for_good, free_removed_audio, removed_audio
+from songtree.projects.unpacking import MAX_ARCHIVE_BYTES, unpack_project
+from songtree.recordings.integrity import audio_loss, lost_among
+from songtree.recordings.models import Recording, recordings_of
+from songtree.runs.integrity import DamagedError, is_damaged
+from songtree.runs.models import Run
 from songtree.units.models import Unit
 from songtree.web.context import Caller, Db, Files, Observed, Owned, Site, Viewed
 from songtree.web.downloads import binary, download_zip
@@ -38,6 +42,16 @@ class ProjectOut(Reply):
     """What the caller is in this project."""
     blind_set_id: int | None
     """The blind sample to which the caller is confined, if any."""
+
+
+class OpenedProject(ProjectOut):
+    losses: list[str]
+    """What the archive lacked, or held damaged, in sentences. All else is in the project."""
+
+
+class RemovedAudio(Reply):
+    recordings: int
+    size_bytes: int
 
 
 class ListedProject(Reply):
@@ -87,9 +101,18 @@ def create_project(db: Db, user: Caller, body: ProjectIn) -> ProjectOut:
 
 
 @router.post("/archive", status_code=201, openapi_extra=RAW_BODY, max_body_size=MAX_ARCHIVE_BYTES)
-def import_archive(db: Db, site: Site, user: Caller, upload: Uploaded) -> ProjectOut:
+def import_archive(
+    db: Db,
+    site: Site,
+    user: Caller,
+    upload: Uploaded,
+    salvage: Annotated[
+        bool, Query(description="Open it even if it was cut short, or its tables are damaged")
+    ] = False,
+) -> OpenedProject:
     """Open an archive from any songtree installation as a new project. The body is the file."""
-    return _found(db, user, unpack_project(db, site.storage, upload.path, upload.name))
+    project, losses = unpack_project(db, site.storage, upload.path, upload.name, salvage=salvage)
+    return OpenedProject(**_found(db, user, project).model_dump(), losses=losses)
 
 
 @router.get("/{project_id}")
@@ -107,22 +130,51 @@ def rename_project(db: Db, project: Owned, body: ProjectIn) -> ProjectOut:
 @router.delete("/{project_id}", status_code=204)
 def delete_project(
     db: Db,
+    site: Site,
     project: Owned,
-    files: Files,
     confirm: Annotated[str, Query(description="The project's name")],
 ) -> None:
     """Delete a project and all its files, for good."""
     if confirm.strip() != project.name:
         raise InputError("To delete the project, give its name exactly.")
-    db.delete(project)
-    db.commit()
-    close_results()
-    shutil.rmtree(files.root, ignore_errors=True)
+    delete_for_good(db, site.storage, project.id)
+
+
+def _total(audio: dict[int, dict[Path, int]]) -> RemovedAudio:
+    size = sum(sum(sizes.values()) for sizes in audio.values())
+    return RemovedAudio(recordings=len(audio), size_bytes=size)
+
+
+@router.get("/{project_id}/removed-audio")
+def get_removed_audio(db: Db, project: Viewed, files: Files) -> RemovedAudio:
+    """The room that removed recordings still take."""
+    return _total(removed_audio(db, files, project.id))
+
+
+@router.delete("/{project_id}/removed-audio")
+def delete_removed_audio(db: Db, site: Site, project: Owned) -> RemovedAudio:
+    """Delete the audio of removed recordings, for good. Says how much that was."""
+    return _total(free_removed_audio(db, site.storage, project.id))
+
+
+@router.get("/{project_id}/losses")
+def list_losses(db: Db, project: Viewed, files: Files) -> list[str]:
+    """The audio and results that are known to be missing or damaged, in sentences."""
+    recordings = recordings_of(db, project.id)
+    lost = lost_among(files, recordings)
+    runs = db.scalars(select(Run).filter_by(project_id=project.id).order_by(Run.id))
+    return [
+        *(audio_loss(each.name, lost[each.id]) for each in recordings if each.id in lost),
+        *(str(DamagedError(run.id)) for run in runs if is_damaged(files, run)),
+    ]
 
 
 @router.get("/{project_id}/archive", **binary("application/zip"))
 def export_archive(site: Site, project: Viewed) -> Response:
-    """The whole project, with its audio, runs and history."""
+    """The whole project, with its audio, runs and history.
+
+    If any audio or results are missing or damaged, its member `NOT INCLUDED.txt` names them.
+    """
     return download_zip(project.name, SUFFIX, archive_members(site, project.id))
 
 

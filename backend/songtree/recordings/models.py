@@ -1,4 +1,4 @@
-from sqlalchemy import BigInteger, UniqueConstraint, select
+from sqlalchemy import JSON, BigInteger, UniqueConstraint, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from songtree.audio.source import Audio
@@ -23,7 +23,9 @@ class Recording(InProject):
     fields: Mapped[dict[str, str]]
     """Free metadata, such as site, date and singer."""
     removed: Mapped[bool]
-    """A removed recording keeps its audio, so that undo works and older runs stay audible."""
+    """Its audio is kept until an owner frees it, so that undo works and older runs stay audible."""
+    copies: Mapped[list[str]] = mapped_column(JSON, default=list)
+    """Its earlier names and those of identical files, by which tables may still mean it."""
 
     @property
     def duration_s(self) -> float:
@@ -31,7 +33,7 @@ class Recording(InProject):
 
     def audio(self, files: ProjectFiles) -> Audio:
         path = files.seekable(self.sha256, self.decoded)
-        return Audio(path, self.rate_hz, self.channels, self.frames)
+        return Audio(path, self.rate_hz, self.channels, self.frames, name=self.name)
 
 
 def recordings_of(session: Session, project_id: int, *, removed: bool = False) -> list[Recording]:

@@ -5,16 +5,12 @@ from pydantic import Field
 
 from songtree.audio.decoding import MAX_AUDIO_BYTES
 from songtree.errors import ConflictError
-from songtree.formats.metadata import read_metadata
-from songtree.formats.sheets import MAX_TABLE_BYTES
+from songtree.formats.metadata import MAX_FIELDS, Spellings
 from songtree.history.editor import Saved
-from songtree.recordings.library import (
-    Added,
-    add_recording,
-    live_recording,
-    require_free_name,
-    with_fields,
-)
+from songtree.recordings import metadata
+from songtree.recordings.integrity import Loss, lost_among
+from songtree.recordings.library import Added, add_recording, live_recording, require_free_name
+from songtree.recordings.metadata import columns_of, live_rows, with_fields
 from songtree.recordings.models import Recording, recordings_of
 from songtree.units.editing import remove_units
 from songtree.units.models import Unit
@@ -24,6 +20,7 @@ from songtree.web.uploads import RAW_BODY, Uploaded
 from songtree.wording import count
 
 router = APIRouter(prefix="/projects/{project_id}/recordings", tags=["recordings"])
+router.include_router(metadata.router)
 
 
 class RecordingOut(Reply):
@@ -37,17 +34,26 @@ class RecordingOut(Reply):
     """Free metadata, such as site, date and singer."""
     removed: bool
     """Removed recordings are listed because older runs still show their units."""
+    lost: Loss | None = None
+    """Set when its stored audio is gone or has changed. Adding the file again mends it."""
 
 
 class RecordingChange(Body):
     name: Name | None = None
-    fields: dict[Name, Text] = Field({}, max_length=200, description="An empty value clears one")
+    fields: dict[Name, Text] = Field(
+        {}, max_length=MAX_FIELDS, description="An empty value clears one"
+    )
     was: dict[Name, str] = Field({}, description="These fields as the sender last saw them")
+    was_name: str | None = Field(None, description="Its name as the sender last saw it")
 
 
 @router.get("")
-def list_recordings(db: Db, project: Viewed) -> list[RecordingOut]:
-    return [RecordingOut.model_validate(r) for r in recordings_of(db, project.id, removed=True)]
+def list_recordings(db: Db, project: Viewed, files: Files) -> list[RecordingOut]:
+    recordings = recordings_of(db, project.id, removed=True)
+    listed = {each.id: RecordingOut.model_validate(each) for each in recordings}
+    for recording_id, loss in lost_among(files, recordings).items():
+        listed[recording_id].lost = loss
+    return list(listed.values())
 
 
 @router.post("", status_code=201, openapi_extra=RAW_BODY, max_body_size=MAX_AUDIO_BYTES)
@@ -59,22 +65,8 @@ def upload_recording(
         bool, Query(description="Make the whole file one unit, labelled with its folder's name")
     ] = False,
 ) -> Added:
-    """The body is the audio file itself."""
+    """The body is the audio file itself. It also mends a recording whose audio was lost."""
     return add_recording(editor, files, upload.path, upload.name, upload.sha256, clip=clip)
-
-
-@router.post("/metadata", openapi_extra=RAW_BODY, max_body_size=MAX_TABLE_BYTES)
-def import_metadata(editor: Editing, upload: Uploaded) -> Saved:
-    """The body is a table with a row for each recording. Its other columns become metadata."""
-    with editor:
-        rows = {row["name"]: row for row in editor.rows(Recording, ~Recording.removed)}
-        table = read_metadata(upload.path, upload.name, list(rows))
-        # An empty cell says nothing, so it must not clear what someone typed.
-        filled = {name: {k: v for k, v in fields.items() if v} for name, fields in table.items()}
-        editor.change(Recording, ((rows[n], with_fields(rows[n], f)) for n, f in filled.items()))
-        return editor.save(
-            f"Import metadata for {count(len(table), 'recording')} from {upload.name}"
-        )
 
 
 @router.patch("/{recording_id}")
@@ -82,14 +74,23 @@ def change_recording(editor: Editing, recording_id: Id, body: RecordingChange) -
     with editor:
         live_recording(editor.session, editor.project_id, recording_id)
         row = editor.row(Recording, recording_id)
-        for key, seen in body.was.items():
-            if (found := row["fields"].get(key, "")) not in (seen, body.fields.get(key)):
+        known = row["fields"].keys() >= {*body.fields, *body.was}
+        spelt = Spellings(columns_of([row] if known else live_rows(editor)))
+        fields = {spelt(key): value for key, value in body.fields.items()}
+        for key, seen in ((spelt(key), seen) for key, seen in body.was.items()):
+            if (found := row["fields"].get(key, "")) not in (seen, fields.get(key)):
                 raise ConflictError(f"“{key}” was set to “{found}” elsewhere in the meantime.")
-        name = body.name or row["name"]
-        if name != row["name"]:
-            require_free_name(editor, name)
-        editor.change(Recording, [(row, with_fields(row, body.fields) | {"name": name})])
-        return editor.save(f"Edit the details of {name}")
+        old, name = row["name"], (body.name or row["name"]).replace("\\", "/")
+        change = with_fields(row, fields)
+        if name == old:
+            editor.change(Recording, [(row, change)])
+            return editor.save(f"Set {', '.join(fields) or 'the details'} of {name}")
+        if body.was_name not in (None, old):
+            raise ConflictError(f"{body.was_name} was renamed to {old} elsewhere in the meantime.")
+        require_free_name(editor, name)
+        copies = [each for each in dict.fromkeys([*row["copies"], old]) if each != name]
+        editor.change(Recording, [(row, change | {"name": name, "copies": copies})])
+        return editor.save(f"Rename {old} to {name}")
 
 
 @router.delete("/{recording_id}")
@@ -97,6 +98,8 @@ def remove_recording(editor: Editing, recording_id: Id) -> Saved:
     """Take a recording out, with its units and their labels. It can be undone."""
     with editor:
         row = editor.row(Recording, recording_id)
-        remove_units(editor, editor.rows(Unit, Unit.recording_id == recording_id))
-        editor.change(Recording, [(row, {"removed": True})])
-        return editor.save(f"Remove {row['name']}")
+        units = editor.rows(Unit, Unit.recording_id == recording_id)
+        remove_units(editor, units)
+        editor.change(Recording, [(row, {"removed": True, "copies": []})])
+        with_units = f" with its {count(len(units), 'unit')}" if units else ""
+        return editor.save(f"Remove {row['name']}{with_units}")

@@ -18,7 +18,10 @@ import psutil
 from songtree.analysis.sharing import sharing
 from songtree.errors import InputError
 from songtree.progress import Progress, silent
+from songtree.recordings.integrity import require_whole
 from songtree.runs.computing import compute
+from songtree.runs.integrity import load_job, require_intact, write_checksums
+from songtree.runs.job import AnalysisRequest, Job, MatchRequest, SegmentRequest
 from songtree.runs.status import SHARED_FOLDER, Status
 from songtree.storage import ProjectFiles, flush
 
@@ -53,14 +56,33 @@ def _shared_folder(folder: Path) -> Path:
     return folder / SHARED_FOLDER / hashlib.sha256(kind.encode()).hexdigest()[:16]
 
 
+def _require_audio(files: ProjectFiles, job: Job) -> None:
+    used = set(job.units["recording_id"].tolist())
+    everything = isinstance(job.inputs.request, SegmentRequest)
+    require_whole(files, [each for each in job.inputs.sources if everything or each.id in used])
+
+
+def _checked_job(files: ProjectFiles, run_id: int) -> Job:
+    job = load_job(files, run_id)
+    if isinstance(request := job.inputs.request, AnalysisRequest | MatchRequest):
+        kind = "cluster" if isinstance(request, AnalysisRequest) else "dictionary"
+        require_intact(files, request.run_id, job.inputs.parent_attempt, kind)
+    _require_audio(files, job)
+    return job
+
+
 def _lead(files: ProjectFiles, run_id: int, folder: Path, shared: bool) -> None:
     try:
         with ExitStack() as stack:
             if shared:
                 _shared_folder(folder).mkdir(parents=True)
                 stack.enter_context(sharing(_shared_folder(folder)))
+            job = _checked_job(files, run_id)
             message = compute(files, run_id, folder, _reporter(folder))
+        # Once more, so that audio that changed on the way cannot pass for a result.
+        _require_audio(files, job)
         shutil.rmtree(folder / SHARED_FOLDER, ignore_errors=True)
+        write_checksums(folder)
         flush(folder)
     except Exception as error:
         Status(state="failed", message=_explain(error)[:2000]).write(folder)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,6 +15,7 @@ from songtree.pipeline import trust
 from songtree.pipeline.result import Clustering
 from songtree.pipeline.settings import MAX_K
 from songtree.recordings.models import Recording
+from songtree.runs.integrity import require_intact
 from songtree.runs.job import Job, Units
 from songtree.runs.models import Run
 from songtree.storage import ProjectFiles
@@ -90,8 +92,15 @@ def require_done(run: Run, kind: str) -> None:
         raise InputError(f"Run {run.id} is not a finished {noun}.")
 
 
+def result_folder(files: ProjectFiles, run: Run, kind: str) -> Path:
+    """Where a finished run of this kind left its results, which are still as it left them."""
+    require_done(run, kind)
+    require_intact(files, run.id, run.attempt, kind)
+    return files.attempt(run.id, run.attempt)
+
+
 def load_result(files: ProjectFiles, run: Run) -> Result:
-    require_done(run, "cluster")
+    result_folder(files, run, "cluster")
     return _load(files, run.id, run.attempt)
 
 

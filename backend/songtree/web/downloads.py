@@ -40,7 +40,7 @@ def download(stem: str, write: Callable[[BinaryIO], str]) -> Response:
     file = SpooledTemporaryFile(16 * _CHUNK)  # noqa: SIM115 - closed when it has been sent
     suffix = write(cast(BinaryIO, file))
     file.seek(0)
-    return _attachment(_drain(file), stem, suffix, _OCTETS)
+    return _attachment(drain(file), stem, suffix, _OCTETS)
 
 
 def download_table(stem: str, table: Table) -> Response:
@@ -56,11 +56,16 @@ def download_zip(stem: str, suffix: str, members: Iterable[Member]) -> Response:
     return _attachment(zip_stream(members), stem, suffix, "application/zip")
 
 
+def losses_member(losses: Iterable[str]) -> Member:
+    """Tells whoever unpacks a download what could not be put in it."""
+    return "NOT INCLUDED.txt", (f"{loss}\r\n".encode() for loss in losses)
+
+
 def pieces(path: Path) -> Iterator[bytes]:
-    yield from _drain(path.open("rb"))
+    yield from drain(path.open("rb"))
 
 
-def _drain(file: IO[bytes]) -> Iterator[bytes]:
+def drain(file: IO[bytes]) -> Iterator[bytes]:
     with file:
         yield from iter(partial(file.read, _CHUNK), b"")
 

@@ -15,12 +15,15 @@ export function useRecordings() {
       .filter(({ removed }) => !removed)
       .sort((a, b) => byName(a.name, b.name));
     const fields = [...new Set(all.flatMap((recording) => Object.keys(recording.fields)))];
+    const audible = all.filter(({ lost }) => !lost);
     return {
       ready: !!data,
       error,
       refetch,
       all,
       fields,
+      /** For a run over all that can be heard: null, which means all, while nothing is lost. */
+      audibleIds: audible.length && audible.length < all.length ? audible.map(({ id }) => id) : null,
       byId: new Map(data?.map((r) => [r.id, r])),
     };
   }, [data, error, refetch]);

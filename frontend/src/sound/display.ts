@@ -9,12 +9,16 @@ export type Display = Schemas["Display-Output"];
 /** By project: the choices of someone who may not change the project's own. */
 export const usePersonalDisplay = create<Record<number, Display | null>>(() => ({}));
 
+export function useDisplayQuery() {
+  return useProjectQuery(["display"], (path) =>
+    reply(api.GET("/api/projects/{project_id}/display", { params: { path } })),
+  );
+}
+
 export function useDisplay(): Display | undefined {
   const projectId = useProjectId();
   const personal = usePersonalDisplay((chosen) => chosen[projectId]);
-  const shared = useProjectQuery(["display"], (path) =>
-    reply(api.GET("/api/projects/{project_id}/display", { params: { path } })),
-  ).data;
+  const shared = useDisplayQuery().data;
   return personal ?? shared;
 }
 
