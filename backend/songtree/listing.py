@@ -3,9 +3,7 @@
 from collections.abc import Iterable
 
 
-def listed(items: Iterable[str], most: int = 5) -> str:
-    """`a`, `a and b`, `a, b and c`; past `most` of them, `a, b and 7 more`."""
-    shown = list(items)
-    if len(shown) > most:
-        shown[most - 1 :] = [f"{len(shown) - most + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+def joined(phrases: Iterable[str]) -> str:
+    """`a`, `a and b`, `a, b and c`."""
+    parts = list(phrases)
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))

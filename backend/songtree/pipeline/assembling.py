@@ -18,6 +18,7 @@ from songtree.analysis.distances import (
 )
 from songtree.analysis.plane import plane_map
 from songtree.analysis.threads import thread_map
+from songtree.pipeline.band import beyond_band
 from songtree.pipeline.comparing import Comparison
 from songtree.pipeline.growing import grow
 from songtree.pipeline.junk import find_junk
@@ -35,12 +36,18 @@ def assemble(units: Comparison, recipe: Recipe, k: int | None, progress: Progres
     scores = units.scores(portion(progress, 0, paired))
     losses = np.zeros(len(corpus))
 
+    beyond = beyond_band(units.spans, units.contrast_db, recipe) if recipe.set_aside else {}
+
     def junk_among(some: Indices) -> dict[int, str]:
         if not recipe.set_aside:
             return {}
+        outside = {unit: beyond[unit] for unit in some.tolist() if unit in beyond}
+        if len(some) - len(outside) < (k or 2):
+            outside = {}
+        some = np.setdiff1d(some, list(outside))
         per_frame = losses[some] / corpus.gist(corpus.sequences.take(some)).lengths
         found = find_junk(units.contrast_db[some], per_frame, len(some) - (k or 2))
-        return {int(some[position]): why for position, why in found.items()}
+        return outside | {int(some[position]): why for position, why in found.items()}
 
     losses[drawn] = nearest_losses(scores)
     junk = junk_among(drawn)

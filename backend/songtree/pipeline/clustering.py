@@ -6,10 +6,10 @@ from threadpoolctl import threadpool_limits
 
 from songtree.audio.source import Span
 from songtree.errors import InputError
-from songtree.pipeline.band import measure_band
+from songtree.pipeline.band import choose_ceiling, measure_band
 from songtree.pipeline.cache import NO_CACHE, Cache
 from songtree.pipeline.limits import check_memory
-from songtree.pipeline.recipes import draft_recipe
+from songtree.pipeline.recipes import draft_recipe, too_slow
 from songtree.pipeline.result import Clustering
 from songtree.pipeline.settings import ClusterSettings, Recipe
 from songtree.progress import Progress, portion, silent
@@ -46,9 +46,12 @@ def cluster(
 
 def resolve_recipe(spans: Sequence[Span], settings: ClusterSettings) -> Recipe:
     recipe = draft_recipe(spans, settings)
+    if settings.high_hz is None:
+        recipe = recipe.but(high_hz=choose_ceiling(spans, recipe))
     if settings.preset != "auto" or None not in (settings.low_hz, settings.high_hz):
         return recipe
-    low_hz, high_hz = measure_band(spans, recipe)
+    held = [span for span in spans if not too_slow(span.audio.rate_hz, recipe)]
+    low_hz, high_hz = measure_band(held, recipe)
     return recipe.but(
         low_hz=low_hz if settings.low_hz is None else settings.low_hz,
         high_hz=high_hz if settings.high_hz is None else settings.high_hz,

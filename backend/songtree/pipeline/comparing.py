@@ -32,6 +32,7 @@ class Comparison:
         key = self._sound, recipe.model_dump(exclude=_AFTER_FEATURES)
         read = cache.get(key, partial(_read, spans, recipe, progress))
         self.kept: Indices = read["kept"]
+        self.spans = [spans[index] for index in self.kept]
         self.left_out = dict(zip(read["unusable"].tolist(), read["reasons"].tolist(), strict=True))
         self.noise_db, self.contrast_db = read["noise_db"], read["contrast_db"]
         self.first_frames = read["first_frames"]

@@ -12,6 +12,7 @@ from songtree.analysis.features.projections import Projection
 from songtree.analysis.features.spectra import Spectrometer, above_noise, contrast_db, decibels
 from songtree.audio.source import Span
 from songtree.errors import InputError
+from songtree.pipeline.recipes import too_slow
 from songtree.pipeline.settings import Recipe
 from songtree.pipeline.spectra import Spectra, read_spectra
 from songtree.progress import Progress, silent
@@ -63,9 +64,12 @@ def read_levels(spans: Sequence[Span], recipe: Recipe, progress: Progress = sile
         f"at a step of {recipe.hop_s:g} s."
     )
     left_out = {
-        index: too_long
+        index: reason
         for index, span in enumerate(spans)
-        if frame_count(span, recipe) > MAX_UNIT_FRAMES
+        if (
+            reason := too_slow(span.audio.rate_hz, recipe)
+            or too_long * (frame_count(span, recipe) > MAX_UNIT_FRAMES)
+        )
     }
     wanted = [index for index in range(len(spans)) if index not in left_out]
     spectra = read_spectra(

@@ -11,7 +11,7 @@ from songtree.analysis import tree
 from songtree.analysis.arrays import Doubles, Indices, Sequences, Singles
 from songtree.analysis.features.projections import Projection
 from songtree.pipeline.findings import Advice, Chart
-from songtree.pipeline.settings import Recipe
+from songtree.pipeline.settings import ClusterSettings, Recipe
 
 _SMALL_ARRAYS = (
     "kept",
@@ -79,6 +79,11 @@ class Clustering:
     def labels(self, k: int | None = None) -> Indices:
         """Each leaf's cluster, numbered from 0 at the left of the tree."""
         return tree.cut_labels(self.linkage, self.k if k is None else k)
+
+    def repeating(self) -> ClusterSettings:
+        """Settings that give this clustering again from the same units, by the same rule."""
+        k = None if self.k == self.advice.k else self.k
+        return ClusterSettings(**self.recipe.model_dump(), k=k)
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)

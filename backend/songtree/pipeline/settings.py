@@ -79,7 +79,8 @@ _SET_ASIDE = Field(
 _LOW = Field(title="Lowest frequency (Hz)", description="Sound below this is ignored.")
 _HIGH = Field(
     title="Highest frequency (Hz)",
-    description="Sound above this is ignored. It can be at most half the lowest sample rate.",
+    description="Sound above this is ignored. Units whose sample rate is under twice this are "
+    "set aside.",
 )
 _WINDOW = Field(
     title="Window (s)",

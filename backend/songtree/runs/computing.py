@@ -5,6 +5,8 @@ from collections import Counter
 from pathlib import Path
 
 from songtree.pipeline.cache import Cache
+from songtree.pipeline.recipes import slow_recordings, too_slow
+from songtree.pipeline.settings import Recipe
 from songtree.progress import Progress, portion
 from songtree.runs.job import (
     DICTIONARY_FILE,
@@ -20,7 +22,7 @@ from songtree.runs.job import (
     SegmentRequest,
 )
 from songtree.storage import ProjectFiles
-from songtree.wording import count
+from songtree.wording import count, listed
 
 
 def compute(files: ProjectFiles, run_id: int, folder: Path, progress: Progress) -> str:
@@ -70,7 +72,7 @@ def _cluster(
     message = f"{count(len(clustering.kept), 'unit')} in {count(clustering.k, 'cluster')}"
     if len(clustering.landmarks) < len(clustering.kept):
         message += f", by way of {len(clustering.landmarks):,} landmarks"
-    return message
+    return _naming_the_slow(message, files, job, clustering.recipe)
 
 
 def _analyse(
@@ -95,7 +97,12 @@ def _train(
     labels = [label or "" for label in job.inputs.labels or []]
     dictionary = train_dictionary(job.spans(files), labels, request.settings, progress)
     dictionary.save(folder / DICTIONARY_FILE)
-    return f"{count(len(dictionary.types), 'type')} from {count(len(labels), 'unit')}"
+    rates_hz = [span.audio.rate_hz for span in job.spans(files)]
+    held = sum(not too_slow(rate_hz, dictionary.recipe) for rate_hz in rates_hz)
+    message = f"{count(len(dictionary.types), 'type')} from {count(held, 'unit')}"
+    if lost := set(labels) - {each.name for each in dictionary.types}:
+        message += f", without {listed([f'“{name}”' for name in sorted(lost)])}"
+    return _naming_the_slow(message, files, job, dictionary.recipe)
 
 
 def _match(
@@ -104,10 +111,17 @@ def _match(
     from songtree.pipeline.dictionary import Dictionary, apply_dictionary
 
     path = files.attempt(request.run_id, job.inputs.parent_attempt) / DICTIONARY_FILE
-    matches = apply_dictionary(Dictionary.load(path, "The dictionary"), job.spans(files), progress)
+    dictionary = Dictionary.load(path, "The dictionary")
+    matches = apply_dictionary(dictionary, job.spans(files), progress)
     (folder / MATCHES_FILE).write_text(matches.model_dump_json(), encoding="utf-8")
     tally = Counter(matches.verdict)
     message = (
         f"{tally['known']:,} known, {tally['between']:,} between two types, {tally['new']:,} new"
     )
-    return message + f", {tally['unusable']:,} unusable" * bool(tally["unusable"])
+    message += f", {tally['unusable']:,} unusable" * bool(tally["unusable"])
+    return _naming_the_slow(message, files, job, dictionary.recipe)
+
+
+def _naming_the_slow(message: str, files: ProjectFiles, job: Job, recipe: Recipe) -> str:
+    slow = slow_recordings(job.spans(files), job.recording_names(), recipe)
+    return f"{message}. {slow}" if slow else message

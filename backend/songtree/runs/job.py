@@ -99,7 +99,7 @@ class Source(BaseModel):
 
     def audio(self, files: ProjectFiles) -> Audio:
         path = files.seekable(self.sha256, self.decoded)
-        return Audio(path, self.rate_hz, self.channels, self.frames, self.sha256)
+        return Audio(path, self.rate_hz, self.channels, self.frames, self.sha256, name=self.name)
 
 
 class Inputs(BaseModel):
@@ -125,6 +125,11 @@ class Job:
             Span(audio[source], channel, onset, offset, *(None if isnan(hz) else hz for hz in box))
             for _, source, channel, onset, offset, *box in self.units.tolist()
         ]
+
+    def recording_names(self) -> list[str]:
+        """Of each unit."""
+        names = {source.id: source.name for source in self.inputs.sources}
+        return [names[source_id] for source_id in self.units["recording_id"].tolist()]
 
     def save(self, files: ProjectFiles, run_id: int) -> None:
         folder = files.run(run_id)

@@ -14,8 +14,9 @@ from sqlalchemy.orm import Session
 from songtree.db import find
 from songtree.errors import InputError
 from songtree.labels.labellings import Labelling, load_labelling, saved_cut
-from songtree.listing import listed
+from songtree.listing import joined
 from songtree.runs.frozen import current_units, moved, units_in
+from songtree.runs.integrity import load_job
 from songtree.runs.job import (
     AnalysisRequest,
     ClusterRequest,
@@ -57,7 +58,7 @@ class UnitChanges:
         """Such as `3 units were deleted and 1 was added`. Empty if there are none."""
         tally = {"deleted": self.deleted, "added": self.added, "moved or resized": self.moved}
         parts = [(number, verb) for verb, number in tally.items() if number]
-        return listed(
+        return joined(
             f"{f'{n:,}' if place else count(n, 'unit')} {'was' if n == 1 else 'were'} {verb}"
             for place, (n, verb) in enumerate(parts)
         )
@@ -74,7 +75,7 @@ class Present:
     ) -> None:
         self._db, self._files, self._project_id, self._cuts = db, files, project_id, cuts
         self.labelling = cache(self._labelling)
-        self._changes_since = cache(self._unit_changes)
+        self.unit_changes = cache(self._unit_changes)
 
     @cached_property
     def units(self) -> Units:
@@ -85,20 +86,20 @@ class Present:
         try:
             job = _job(self._files, run.id)
             return self._provenance(run, job) if len(job.units) else None
-        except (OSError, EOFError, ValueError):
+        except InputError:
             return None
 
     def _provenance(self, run: Run, job: Job) -> Provenance:
         request, sources = job.inputs.request, [count(len(job.units), "unit")]
         changes: dict[Part, str] = {}
         if isinstance(request, AnalysisRequest):
-            changes["units"] = self._changes_since(request.run_id)
+            changes["units"] = self.unit_changes(request.run_id)
             if request.settings.uses_cut:
                 then, changes["cut"] = self._cut(job, request)
                 sources.append(f"the tree cut into {then}")
             name = f"set:{request.label_set_id}" if job.inputs.labels is not None else None
         else:
-            changes["units"] = self._changes_since(run.id)
+            changes["units"] = self.unit_changes(run.id)
             name = request.labelling if isinstance(request, DictionaryRequest) else None
         if name:
             title, part, change = self._labels(job, name)
@@ -106,7 +107,7 @@ class Present:
             changes[part] = change
         since = "; ".join(filter(None, changes.values()))
         return Provenance(
-            made_from=listed(sources),
+            made_from=joined(sources),
             changed=[part for part, change in changes.items() if change],
             since=since and f"Since then, {since}.",
         )
@@ -165,4 +166,4 @@ class Present:
 
 @lru_cache(maxsize=32)
 def _job(files: ProjectFiles, run_id: int) -> Job:
-    return Job.load(files, run_id)
+    return load_job(files, run_id)

@@ -6,11 +6,12 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from songtree.analysis.arrays import Sequences, Singles
-from songtree.audio.source import Audio, Span
+from songtree.audio.source import Audio, LostAudioError, Span
 from songtree.errors import InputError
 from songtree.pipeline.dictionary.contents import Dictionary
 from songtree.pipeline.dictionary.schemas import Matches
 from songtree.pipeline.features import MAX_UNIT_FRAMES, features_of, frame_count, read_levels
+from songtree.pipeline.recipes import too_slow
 from songtree.pipeline.settings import Recipe
 from songtree.progress import Progress, portion, silent
 
@@ -51,6 +52,8 @@ def apply_dictionary(
         with threadpool_limits(1):
             try:
                 levels = read_levels([spans[index] for index in batch], recipe, part)
+            except LostAudioError:
+                raise
             except InputError:
                 continue  # None of this batch is usable, which is what its verdicts say.
             features = features_of(levels.sequences, recipe, dictionary.transform)
@@ -100,7 +103,7 @@ def _batches(spans: Sequence[Span], recipe: Recipe) -> Iterator[list[int]]:
     """Positions of spans that hold the band, by recording, and few enough to bound memory."""
     by_recording: dict[Audio, list[int]] = {}
     for index, span in enumerate(spans):
-        if recipe.high_hz <= span.audio.rate_hz / 2:
+        if not too_slow(span.audio.rate_hz, recipe):
             by_recording.setdefault(span.audio, []).append(index)
     batch: list[int] = []
     frames = 0

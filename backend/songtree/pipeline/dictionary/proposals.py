@@ -1,6 +1,7 @@
 """Gathering the units that no type explains into proposed types."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
@@ -34,7 +35,9 @@ def propose(
         return proposals
     sample = np.sort(np.random.default_rng(recipe.seed).permutation(len(spans))[:_MOST_CLUSTERED])
     same = recipe.model_dump(include={"preset", "seed", "low_hz", "high_hz", "window_s", "hop_s"})
-    clustering = cluster([spans[index] for index in sample], ClusterSettings(**same), progress)
+    # Matching takes no notice of boxes, so neither may this.
+    unboxed = [replace(spans[index], low_hz=None, high_hz=None) for index in sample]
+    clustering = cluster(unboxed, ClusterSettings(**same), progress)
     groups = [sample[clustering.kept[group]] for group in groups_of(clustering.labels())]
     training = corpus_of(features, recipe).training
     tolerance = float(np.median(dictionary.matcher.tolerance))

@@ -25,7 +25,7 @@ from songtree.pipeline.features import (
     frame_count,
     read_levels,
 )
-from songtree.pipeline.recipes import draft_recipe
+from songtree.pipeline.recipes import draft_recipe, too_slow
 from songtree.pipeline.settings import ClusterSettings
 from songtree.progress import Progress, portion, silent
 from songtree.wording import MAX_NAME_LENGTH, natural_order
@@ -72,7 +72,10 @@ def train_dictionary(
     settings: DictionarySettings,
     progress: Progress = silent,
 ) -> Dictionary:
-    """Learn one model for each label. Units with an empty label are passed over."""
+    """Learn one model for each label. Units with an empty label are passed over.
+
+    So are those sampled too slowly for the band that most need, and a type that has no others.
+    """
     check_training(spans, labels, settings)
     progress("Reading the units", 0)
     from songtree.pipeline.dictionary.calibration import calibrate
@@ -88,6 +91,9 @@ def train_dictionary(
         recipe = resolve_recipe(spans, ClusterSettings(**settings.model_dump()))
         if recipe.prior_frames:  # The published recipes, which have no prior, stay as they are.
             recipe = recipe.but(states=_STATES)
+        held = [at for at, span in enumerate(spans) if not too_slow(span.audio.rate_hz, recipe)]
+        spans, labels = [spans[at] for at in held], [labels[at] for at in held]
+        names = sorted(set(labels), key=natural_order)
         levels = read_levels(spans, recipe, portion(progress, 0.02, 0.4))
         if lost := set(names) - {labels[index] for index in levels.kept}:
             name = min(lost, key=natural_order)
