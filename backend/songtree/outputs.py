@@ -12,16 +12,15 @@ from songtree.audio.source import Span
 from songtree.formats.newick import to_newick
 from songtree.formats.writing import UnitRow, write_units
 from songtree.pipeline import trust
+from songtree.pipeline.recipes import slow_recordings
 from songtree.pipeline.result import Clustering
-from songtree.pipeline.settings import ClusterSettings
 from songtree.report import Study, versions, write_report
+from songtree.report.comparing import paired
 
 
 def repeating(clustering: Clustering) -> str:
     """Settings, as JSON, that give this clustering again from the same units."""
-    return ClusterSettings(**clustering.recipe.model_dump(), k=clustering.k).model_dump_json(
-        indent=2
-    )
+    return clustering.repeating().model_dump_json(indent=2)
 
 
 def write_results(
@@ -40,17 +39,18 @@ def write_results(
     labels = [unit.labels.get("label") or None for unit in units]
     files = [unit.file for unit in units]
     by_leaf = [files[position] for position in clustering.kept]
-    study = Study(
+    study = Study.of_run(
+        clustering,
+        spans,
+        files,
         title="Repertoire",
-        spans=spans,
-        recordings=files,
-        clustering=clustering,
-        partition=clustering.labels(),
-        names=[str(number + 1) for number in range(clustering.k)],
         units_source=units_source,
         versions=versions(),
         label_sets={"The table's labels": labels} if any(labels) else {},
-        cautions=trust.cautions(clustering, clustering.labels(), {"recording": by_leaf}),
+        cautions=[
+            *filter(None, [slow_recordings(spans, files, clustering.recipe)]),
+            *trust.cautions(clustering, clustering.labels(), {"recording": by_leaf}),
+        ],
     )
     summary = {
         "versions": study.versions,
@@ -63,7 +63,7 @@ def write_results(
             for position, reason in clustering.left_out.items()
         ],
         "cautions": study.cautions,
-        "agreement": _agreement(rows),
+        "agreement": _agreement(paired(study, labels)),
         "settings": clustering.recipe.model_dump(),
         "evidence": clustering.evidence.model_dump(),
     }
@@ -79,14 +79,12 @@ def write_results(
     return summary
 
 
-def _agreement(rows: Sequence[UnitRow]) -> dict[str, float] | None:
-    """Over the labelled units, with those that were left out as one more cluster."""
-    labelled = [row.labels for row in rows if row.labels.get("label")]
-    if not labelled:
+def _agreement(pairs: Sequence[tuple[str, str]]) -> dict[str, float] | None:
+    if not pairs:
         return None
-    labels, clusters = ([each[column] for each in labelled] for column in ("label", "cluster"))
+    labels, clusters = zip(*pairs, strict=True)
     return {
-        "units": len(labelled),
+        "units": len(pairs),
         "butler": agreement.butler_score(labels, clusters),
         "v_measure": agreement.v_measure(labels, clusters),
         "ari": agreement.adjusted_rand_index(labels, clusters),

@@ -1,4 +1,5 @@
 import io
+from dataclasses import replace
 
 import pytest
 
@@ -11,17 +12,22 @@ from tests.pipeline.conftest import write_calls
 
 def study_of(spans, settings, **more):
     clustering = cluster(spans, settings)
-    return Study(
+    return Study.of_run(
+        clustering,
+        spans,
+        ["sweeps.wav"] * len(spans),
         title="Synthetic sweeps",
-        spans=spans,
-        recordings=["sweeps.wav"] * len(spans),
-        clustering=clustering,
-        partition=clustering.labels(),
-        names=[str(number + 1) for number in range(clustering.k)],
         units_source="The units were planted.",
         versions={"songtree": "0.0.7", "numpy": "1.2.3"},
         **more,
     )
+
+
+def retyped(study, partition, names):
+    """The study with other types for the leaves of its tree."""
+    types = dict(zip(study.clustering.kept.tolist(), (names[n] for n in partition), strict=True))
+    units = [replace(unit, type=types.get(unit.position)) for unit in study.units]
+    return replace(study, units=units, names=list(names))
 
 
 def html_of(study):

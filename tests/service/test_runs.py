@@ -111,7 +111,7 @@ def test_labels_saved_from_a_tree_can_be_reported_but_never_vouch_for_it(cluster
     assert "Examples of oddity" in page
     assert "All units were imported from tables or clips." in page
     assert "“type” against the types" in page
-    assert "Corrected" not in page
+    assert "“Corrected” against" not in page
     assert "Recopied" not in page
     assert "not saved from" in refusal(
         clustered.send("GET", "runs/1/exports/report", label_set_id=1)

@@ -9,7 +9,7 @@ from songtree.pipeline.dictionary import Dictionary, Matches, Verdict
 from songtree.runs.frozen import current_units, moved
 from songtree.runs.job import DICTIONARY_FILE, MATCHES_FILE, Job
 from songtree.runs.models import Run
-from songtree.runs.results import require_done
+from songtree.runs.results import result_folder
 from songtree.storage import ProjectFiles
 from songtree.web.schemas import Reply
 
@@ -26,8 +26,7 @@ class Suggestion(Reply):
 
 
 def dictionary_path(files: ProjectFiles, run: Run) -> Path:
-    require_done(run, "dictionary")
-    return files.attempt(run.id, run.attempt) / DICTIONARY_FILE
+    return result_folder(files, run, "dictionary") / DICTIONARY_FILE
 
 
 @lru_cache(maxsize=4)
@@ -37,8 +36,7 @@ def load_dictionary(path: Path) -> Dictionary:
 
 def suggestions_of(db: Session, files: ProjectFiles, run: Run) -> list[Suggestion]:
     """A unit that has been moved since is another sound, and has none."""
-    require_done(run, "match")
-    saved = (files.attempt(run.id, run.attempt) / MATCHES_FILE).read_bytes()
+    saved = (result_folder(files, run, "match") / MATCHES_FILE).read_bytes()
     columns = Matches.model_validate_json(saved).model_dump()
     # Another run's "new 1" is another sound, and must not join this one in a label set.
     columns["proposal"] = [name and f"{name} (run {run.id})" for name in columns["proposal"]]

@@ -15,8 +15,8 @@ from songtree.pipeline import curves
 from songtree.pipeline.engine import clusterer_of
 from songtree.pipeline.findings import Advice, Chart
 from songtree.pipeline.settings import KRule, Recipe
+from songtree.pipeline.verdicts import rule_used, verdict
 from songtree.progress import Progress, portion
-from songtree.wording import count
 
 _MOST_TYPES: dict[KRule, int] = {"separation": 60, "bic": 30, "dissimilarity": 10}
 _SPLITS = 10
@@ -48,28 +48,15 @@ def advise(
     k, chart = selection.peak(ks, scores), curves.separation_chart(ks, scores)
     low, high = separation.plausible(ks, scores)
     clear = separation.is_clear(distances, judged, support, k)
-    if recipe.k_rule == "bic":
+    rule = rule_used(recipe, len(corpus))
+    if rule == "bic":
         k, low, high, chart = _by_bic(corpus, linkage, recipe, progress)
-    elif recipe.k_rule == "dissimilarity" and len(corpus) >= 4:
+    elif rule == "dissimilarity":
         k, low, high, chart = _by_dissimilarity(corpus, recipe, progress)
-    advice = _worded(k, low, high, clear and k > 1, most_types(len(corpus), recipe.k_rule))
+    clear &= k > 1
+    advice = Advice(k=k, low=low if clear else 1, high=high, clear=clear, sentence="")
+    advice.sentence = verdict(rule, advice, chart)
     return advice, chart, None if own is None else support
-
-
-def _worded(k: int, low: int, high: int, clear: bool, most: int) -> Advice:
-    if not clear:
-        low = 1
-        sentence = (
-            "There is no clear number of types: the sounds grade into each other, are all of one "
-            f"type, or are too few to tell. The best guess is {k}."
-        )
-    elif low < high:
-        sentence = f"There are about {count(k, 'type')}; {low} to {high} are plausible."
-    else:
-        sentence = f"The units fall into {count(k, 'type')}."
-    if clear and high == most:
-        sentence += f" No more than {most} were tried, so there may be more."
-    return Advice(k=k, low=low, high=high, clear=clear, sentence=sentence)
 
 
 def _by_bic(

@@ -53,7 +53,10 @@ class Advice(BaseModel):
     low: int
     high: int
     clear: bool
-    """False where the sounds grade into each other or are all alike; `k` is then only a guess."""
+    """False where the sounds grade into each other or are all alike; `k` is then only a guess.
+
+    It is the test of separation that says so, whichever rule chose `k`.
+    """
     sentence: str
 
 

@@ -41,8 +41,8 @@ def grow(
         groups = groups_of(clusterer.partitions(corpus, [max_k], seed, sorting)[0])
         linkage = complete_tree(distances, recipe.linkage, groups, crown_of(distances, groups))
         meaning = (
-            f"The top {max_k} branches are the types, joined at the mean distance between their "
-            "units; the branches within a type only arrange its units by likeness."
+            f"The top {max_k} branches are K-models’ clusters, joined at the mean distance "
+            "between their units; the branches within a cluster only arrange its units by likeness."
         )
     else:
         if recipe.method == "divisive":

@@ -1,6 +1,6 @@
 """A clustering written up as one HTML file that needs no network and no scripts."""
 
-from songtree.report.study import Study, versions
+from songtree.report.study import Check, Member, Study, versions
 from songtree.report.writing import write_report
 
-__all__ = ["Study", "versions", "write_report"]
+__all__ = ["Check", "Member", "Study", "versions", "write_report"]

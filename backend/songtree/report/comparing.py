@@ -1,13 +1,15 @@
 """The types set against each of the study's label sets."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from songtree.analysis import agreement
 from songtree.pipeline.findings import HeatMap
-from songtree.report.study import Repertoire, Study
+from songtree.report.repertoire import Repertoire
+from songtree.report.study import Study
 
 _MOST_SHOWN = 40
 _MOST_TABLES = 10
@@ -24,14 +26,17 @@ class Comparison:
     partial: bool
 
 
+def paired(study: Study, given: Sequence[str | None]) -> list[tuple[str, str]]:
+    """The label and the type of each unit that has both. Every score is over these alone."""
+    both = zip(given, study.units, strict=True)
+    return [(label, unit.type) for label, unit in both if label and unit.type]
+
+
 def compare(study: Study, repertoire: Repertoire) -> list[Comparison]:
-    """Over the units that were both clustered and labelled."""
     comparisons: list[Comparison] = []
-    kept, of_leaf = study.clustering.kept.tolist(), repertoire.of_leaf.tolist()
+    numbers = {name: number for number, name in enumerate(repertoire.names)}
     for name, given in study.label_sets.items():
-        pairs = [
-            (label, own) for at, own in zip(kept, of_leaf, strict=True) if (label := given[at])
-        ]
+        pairs = [(label, numbers[own]) for label, own in paired(study, given)]
         if not pairs:
             continue
         labels, types = zip(*pairs, strict=True)

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from songtree.analysis import tree
-from songtree.pipeline.result import Clustering
 from songtree.report.axes import Axis
-from songtree.report.study import Repertoire, colour
+from songtree.report.repertoire import Branches
+from songtree.report.study import colour
 
 _MOST_BLOCKS = 250
 _TOP, _LEFT, _NAMES_END = 24, 14, 600
@@ -46,9 +46,9 @@ class Dendrogram:
         return any(block.wedges for block in self.blocks)
 
 
-def dendrogram(clustering: Clustering, repertoire: Repertoire) -> Dendrogram:
-    linkage, count = clustering.linkage, len(clustering.kept)
-    right = round(_NAMES_END - _LETTER * min(max(*map(len, repertoire.names), 14), 26))
+def dendrogram(branches: Branches, names: list[str]) -> Dendrogram:
+    linkage, count = branches.linkage, branches.count
+    right = round(_NAMES_END - _LETTER * min(max(*map(len, names), 14), 26))
     axis = Axis(0, float(linkage[-1, 2]) or 1, right, _LEFT)
     y: dict[int, float] = {}
 
@@ -84,12 +84,12 @@ def dendrogram(clustering: Clustering, repertoire: Repertoire) -> Dendrogram:
         return path
 
     def support(node: int) -> float | None:
-        return None if np.isnan(value := clustering.support[node]) else float(value)
+        return None if np.isnan(value := branches.support[node]) else float(value)
 
-    crown, tops = unfold(tree.root(linkage), _MOST_BLOCKS, lambda n: repertoire.of_node[n] < 0)
+    crown, tops = unfold(tree.root(linkage), _MOST_BLOCKS, lambda n: branches.of_node[n] < 0)
     blocks, at = [], float(_TOP)
     for top in tops:
-        units, number = int(repertoire.sizes[top]), int(repertoire.of_node[top])
+        units, number = int(branches.sizes[top]), int(branches.of_node[top])
         height = round(max(units / count * min(8 * count, 480), _LEAST_ROW), 1)
         forks, tips = unfold(top, int(height // _TWIG), lambda node: True)
         pitch, wedges = height / len(tips), ""
@@ -97,7 +97,7 @@ def dendrogram(clustering: Clustering, repertoire: Repertoire) -> Dendrogram:
             y[tip] = round(at + (place + 0.5) * pitch, 1)
             if tip >= count:
                 wedges += f"M{x(tip)} {y[tip]}L{right} {y[tip] - pitch / 2:.1f}v{pitch:.1f}Z"
-        name, paint = (repertoire.names[number], colour(number)) if number >= 0 else ("", _MIXED)
+        name, paint = (names[number], colour(number)) if number >= 0 else ("", _MIXED)
         blocks.append(Block(name, units, support(top), paint, at, height, join(forks), wedges))
         at = round(at + height + _GAP, 1)
     path = join(crown)

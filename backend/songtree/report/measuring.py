@@ -8,7 +8,8 @@ import numpy as np
 
 from songtree.analysis.threads import thread_map
 from songtree.audio.measurements import measure
-from songtree.report.study import Repertoire, Study
+from songtree.report.repertoire import Repertoire
+from songtree.report.study import Study
 
 _MOST_UNITS = 1000
 _LEAST_PER_TYPE, _MOST_PER_TYPE = 5, 50
@@ -33,15 +34,16 @@ def measure_types(study: Study, repertoire: Repertoire, shown: list[int]) -> lis
     recipe, rows = study.clustering.recipe, []
     rng = np.random.default_rng(recipe.seed)
     most = int(np.clip(_MOST_UNITS // len(shown), _LEAST_PER_TYPE, _MOST_PER_TYPE))
-    members = {number: study.clustering.kept[repertoire.leaves[number]] for number in shown}
-    samples = {number: rng.permutation(own)[:most].tolist() for number, own in members.items()}
+    members = {number: repertoire.members[number] for number in shown}
+    samples = {n: study.audible(rng.permutation(own))[:most] for n, own in members.items()}
+    spans = [unit.span for unit in study.units]
     # By recording, so that each one's background is found once.
     by_recording = defaultdict(list)
     for at in chain.from_iterable(samples.values()):
-        by_recording[study.spans[at].audio].append(at)
+        by_recording[spans[at].audio].append(at)
     settings = recipe.model_dump(include={"low_hz", "high_hz", "window_s"})
     parts = thread_map(
-        lambda own: [(at, measure(study.spans[at], **settings)) for at in own],
+        lambda own: [(at, measure(spans[at], **settings)) for at in own],
         list(by_recording.values()),
     )
     measured = dict(chain.from_iterable(parts))
@@ -51,8 +53,8 @@ def measure_types(study: Study, repertoire: Repertoire, shown: list[int]) -> lis
             Measured(
                 number,
                 len(own),
-                len({study.recordings[at] for at in own}),
-                _spread([study.spans[at].offset_s - study.spans[at].onset_s for at in own]),
+                len({study.units[at].recording for at in own}),
+                _spread([spans[at].offset_s - spans[at].onset_s for at in own]),
                 len(samples[number]),
                 {
                     name: _spread([getattr(each, name) for each in sounding]) if sounding else None

@@ -1,13 +1,14 @@
 """The methods in words and as a table, both from the recipe that the run really used."""
 
-import json
-
 from songtree.analysis import support
 from songtree.analysis.features.shape import GIST_FRAMES
+from songtree.listing import joined
 from songtree.pipeline.result import Clustering
 from songtree.pipeline.settings import Recipe
+from songtree.pipeline.verdicts import lacks_separation, rule_used
 from songtree.report.axes import exact
-from songtree.report.study import Repertoire, Study
+from songtree.report.repertoire import Repertoire
+from songtree.report.study import Study
 from songtree.wording import count
 
 _LINKAGES = {
@@ -22,12 +23,7 @@ _SPLIT_RULES = {
     "per-frame": "with the lowest likelihood per frame",
     "per-unit": "with the lowest mean likelihood per unit",
 }
-_K_RULES = {
-    "separation": "Separation, which joins each cut’s silhouette, its modularity on the neighbour "
-    "graph and the gap to the next merge,",
-    "bic": "The Bayesian information criterion (Butler 2003)",
-    "dissimilarity": "The dissimilarity between clusterings of random halves (Adi et al. 2008)",
-}
+_ADIS_CHECKS = {"split-half", "repeated-runs", "features-by-stability"}
 
 
 def paragraph(study: Study, repertoire: Repertoire) -> str:
@@ -38,10 +34,10 @@ def paragraph(study: Study, repertoire: Repertoire) -> str:
         sentence
         for sentence in (
             study.units_source,
-            f"We sorted {count(len(clustering.kept), 'unit')} into types with songtree {version}, "
-            "which implements the hidden Markov model (HMM) clustering of Butler (2003) and the "
-            "validity measures of Adi et al. (2008).",
-            f"We left out {count(left_out, 'further unit')} as unusable, faint or unlike the rest."
+            f"We clustered {count(len(clustering.kept), 'unit')} with songtree {version}, which "
+            "builds on the hidden Markov model (HMM) clustering of Butler (2003).",
+            f"The run left out {count(left_out, 'further unit')} that it could not use"
+            f"{' or set aside as outliers' * clustering.recipe.set_aside}."
             if left_out
             else "",
             _sampling(study),
@@ -52,14 +48,28 @@ def paragraph(study: Study, repertoire: Repertoire) -> str:
             "other unit joined the nearest of them."
             if len(clustering.landmarks) < len(clustering.kept)
             else "",
-            _number(clustering, repertoire),
+            _advice(clustering),
+            _types(study, repertoire),
             "Branch support is the mean Jaccard overlap of a branch with its closest match in "
             f"{support.DRAWS} agglomerative trees, each regrown from a random {support.SHARE:.0%} "
             f"of the units (at most {support.MOST_UNITS}).",
+            "We tested the stability of the clusters with the measures of Adi et al. (2008)."
+            if _ADIS_CHECKS & {check.kind for check in study.checks.values()}
+            else "",
+            _our_own(clustering),
             "No labels were used to build the tree.",
             f"The random seed was {clustering.recipe.seed}.",
         )
         if sentence
+    )
+
+
+def cites_adi(study: Study) -> bool:
+    clustering = study.clustering
+    return (
+        clustering.recipe.features == "greenwood"
+        or rule_used(clustering.recipe, len(clustering.landmarks)) == "dissimilarity"
+        or any(check.kind in _ADIS_CHECKS for check in study.checks.values())
     )
 
 
@@ -74,13 +84,8 @@ def settings_rows(recipe: Recipe) -> list[tuple[str, str, str]]:
     return rows
 
 
-def settings_json(clustering: Clustering) -> str:
-    return json.dumps(clustering.recipe.model_dump() | {"k": clustering.k})
-
-
 def _sampling(study: Study) -> str:
-    rates_khz = {span.audio.rate_hz / 1000 for span in study.spans}
-    low, high = min(rates_khz), max(rates_khz)
+    low, high = min(study.rates_hz) / 1000, max(study.rates_hz) / 1000
     return f"The audio was sampled at {exact(low)}{f' to {exact(high)}' * (high > low)} kHz."
 
 
@@ -89,15 +94,18 @@ def _features(clustering: Clustering) -> str:
     scale, reduced = {
         "shape": ("mel-like", count(recipe.dimensions, "cepstral coefficient")),
         "mel": ("mel", f"its first {count(kept, 'principal component')}"),
-        "spectrogram": ("linear", "the magnitudes in those bands"),
+        "spectrogram": (
+            "linear",
+            f"the {'levels' if recipe.remove_noise else 'magnitudes'} in those bands",
+        ),
         "pca": ("linear", f"its first {count(kept, 'principal component')}"),
         "ica": ("linear", count(kept, "independent component")),
         "cepstra": ("linear", count(kept, "cepstral coefficient")),
         "mfcc": ("mel", count(kept, "mel-frequency cepstral coefficient")),
         "greenwood": (
             "Greenwood",
-            f"{count(kept, 'cepstral coefficient')} (for a hearing range of "
-            f"{exact(recipe.hearing_low_hz)} to {exact(recipe.hearing_high_hz)} Hz)",
+            f"{count(kept, 'cepstral coefficient')} (as in Adi et al. 2008, for a hearing range "
+            f"of {exact(recipe.hearing_low_hz)} to {exact(recipe.hearing_high_hz)} Hz)",
         ),
     }[recipe.features]
     text = (
@@ -140,9 +148,8 @@ def _models(recipe: Recipe) -> str:
 
 def _sorting(clustering: Clustering) -> str:
     recipe = clustering.recipe
-    founders = "mutually unlike units" if recipe.founders == "spread" else "units drawn at random"
     likelihood = "Viterbi" if recipe.reassignment == "viterbi" else "forward"
-    k_models = f"started from {founders}, reassigning by {likelihood} likelihood"
+    k_models = f"reassigning by {likelihood} likelihood"
     if recipe.restarts > 1:
         k_models += f", best of {recipe.restarts} starts"
     distances = (
@@ -154,41 +161,107 @@ def _sorting(clustering: Clustering) -> str:
     linkage = _LINKAGES[recipe.linkage]
     if recipe.method == "agglomerative":
         text = f"{distances} The units were then joined into a tree by {linkage}"
-        if recipe.reestimate_at:
-            text += f", and the last {recipe.reestimate_at} clusters by HMMs re-estimated for each"
+        # The last two clusters can be joined in only one way.
+        if (last := min(recipe.reestimate_at, len(clustering.landmarks))) > 2:
+            text += f", and the last {last} clusters by HMMs re-estimated for each"
         return text + "."
     if recipe.method == "divisive":
         text = (
             f"The units were divided from the top down by K-models with K = 2 ({k_models}), "
-            f"each time splitting the cluster {_SPLIT_RULES[recipe.split_rule]}."
+            f"each time splitting the cluster {_SPLIT_RULES[recipe.split_rule]}. A split began "
+            "with the half of the cluster that was most like one unit drawn at random."
         )
+    elif clustering.k == 1:
+        text = "The units were kept in one cluster, so K-models had nothing to sort."
     else:
+        founders = (
+            "mutually unlike units" if recipe.founders == "spread" else "units drawn at random"
+        )
         text = (
             f"The units were sorted into {count(clustering.k, 'cluster')} by K-models, with one "
-            f"HMM for each cluster ({k_models})."
+            f"HMM for each cluster (started from {founders}, {k_models})."
         )
     return f"{text} {distances} These arranged the units within clusters, by {linkage}."
 
 
-def _number(clustering: Clustering, repertoire: Repertoire) -> str:
-    advice, types = clustering.advice, len(repertoire.names)
-    text = _K_RULES[clustering.recipe.k_rule]
-    if not advice.clear:
-        text += f" showed no clear number of types (best guess {advice.k})."
-    elif advice.low < advice.high:
-        text += f" suggested {count(advice.k, 'type')} (plausibly {advice.low} to {advice.high})."
-    else:
-        text += f" suggested {count(advice.k, 'type')}."
-    if not repertoire.is_cut:
-        return (
-            f"{text} We then edited the clusters by hand, so the {count(types, 'type')} reported "
-            "here are not one level cut of the tree and do not follow from the settings alone."
+def _advice(clustering: Clustering) -> str:
+    advice, rule = clustering.advice, rule_used(clustering.recipe, len(clustering.landmarks))
+    tried = clustering.evidence.series[0].x
+    among = f"Of {int(tried[0])} to {int(tried[-1])} clusters"
+    if rule == "separation":
+        text = (
+            "Separation, which joins each cut’s silhouette, its modularity on the neighbour graph "
+            "and the gap to the next merge,"
         )
-    if not clustering.min_k <= types <= clustering.max_k:
-        return (
-            f"{text} We chose to cut the tree into {count(types, 'type')}, at a level that the "
+        if clustering.recipe.method != "agglomerative":
+            text += " judged on an agglomerative tree of the same distances,"
+        if not advice.clear:
+            return f"{text} showed no clear number of types (best guess {advice.k})."
+        plausible = f" (plausibly {advice.low} to {advice.high})" * (advice.low < advice.high)
+        return f"{text} suggested {count(advice.k, 'type')}{plausible}."
+    if rule == "bic":
+        text = (
+            f"{among}, the Bayesian information criterion (Butler 2003) was highest at {advice.k}."
+        )
+    else:
+        text = (
+            f"{among}, the dissimilarity between clusterings of random halves (Adi et al. 2008) "
+            f"was least at {advice.k}."
+        )
+    if lacks_separation(advice):
+        text += " A further test, of separation at its own best cut, found no distinct types."
+    return text
+
+
+def _types(study: Study, repertoire: Repertoire) -> str:
+    """How the types of the report came from the tree, and what happened after the run."""
+    clustering, level = study.clustering, repertoire.level
+    types = count(len(repertoire.names), "type")
+    if level is None:
+        text = (
+            f"We then edited the clusters by hand, so the {types} reported here are not one level "
+            "cut of the tree and do not follow from the settings alone."
+        )
+    elif not clustering.min_k <= level <= clustering.max_k:
+        text = (
+            f"We chose to cut the tree into {count(level, 'cluster')}, at a level that the "
             "distances arranged and not the method itself."
         )
-    if types != advice.k:
-        return f"{text} We chose to report {count(types, 'type')} instead."
-    return f"{text} We report that number."
+    elif level != clustering.advice.k:
+        text = f"We chose to cut the tree into {count(level, 'cluster')} instead."
+    else:
+        text = f"We cut the tree into {count(level, 'cluster')}."
+    if study.unit_changes:
+        text += (
+            f" After the run, {study.unit_changes}. The tree was not grown again, but counts and "
+            "measurements are of the units as they now stand."
+        )
+    if outside := repertoire.units - repertoire.in_tree:
+        text += f" We gave a type to {count(outside, 'unit')} that the run had not clustered."
+    kept = set(clustering.kept.tolist())
+    if cleared := sum(not unit.type and unit.position in kept for unit in study.units):
+        text += f" We left {count(cleared, 'clustered unit')} without a type."
+    if level not in (None, len(repertoire.names)):
+        text += f" That leaves {types}."
+    return text
+
+
+def _our_own(clustering: Clustering) -> str:
+    recipe, method = clustering.recipe, clustering.recipe.method
+    by_separation = rule_used(recipe, len(clustering.landmarks)) == "separation"
+    used = {
+        f"the {recipe.features} features": recipe.features in ("shape", "mel"),
+        "the removal of noise": recipe.remove_noise,
+        "the setting aside of outliers": recipe.set_aside,
+        "the prior": recipe.prior_frames > 0,
+        "the neighbour graph": recipe.linkage == "neighbours",
+        "the start from unlike units": method == "k-models" and recipe.founders == "spread",
+        "the choice of the cluster to split": method == "divisive"
+        and recipe.split_rule != "per-unit",
+        "the arrangement within clusters": method != "agglomerative",
+        "the use of a sample of the units": len(clustering.landmarks) < len(clustering.kept),
+        "the test of separation": by_separation or lacks_separation(clustering.advice),
+        "branch support": True,
+    }
+    parts = joined((part for part, is_used in used.items() if is_used))
+    return f"Of these steps, songtree adds to the published methods {parts}."

@@ -19,7 +19,8 @@ from songtree.pipeline.recipes import rounded
 from songtree.pipeline.settings import Recipe
 from songtree.report.axes import Axis
 from songtree.report.measuring import Measured
-from songtree.report.study import Repertoire, Study
+from songtree.report.repertoire import Branches, Repertoire
+from songtree.report.study import Study
 
 _LEFT, _RIGHT, _TOP, _BOTTOM, _GAP = 36, 350, 4, 116, 7
 _MANY_TYPES = 60
@@ -62,22 +63,33 @@ class Plate:
 
 
 def _typical_units(study: Study, repertoire: Repertoire, shown: list[int]) -> dict[int, list[int]]:
-    """Positions of spans: the exemplars of each type's largest branches, largest first."""
-    clustering, count = study.clustering, len(repertoire.of_leaf)
-    children = clustering.linkage[:, :2].astype(np.int64)
-    tops = children[repertoire.of_node[count:] < 0].ravel() if len(repertoire.names) > 1 else [-1]
-    branches: dict[int, list[tuple[int, int]]] = {}
-    for node in np.arange(2 * count - 1)[tops].tolist():
-        branches.setdefault(repertoire.of_node[node], []).append((-repertoire.sizes[node], node))
+    """Positions of units. Those that are not in the tree come last, in their own order."""
+    most = 2 if len(shown) > _MANY_TYPES else _MOST_EXAMPLES
+    exemplars = _exemplars(repertoire.branches, most) if repertoire.branches else {}
     found = {}
     for number in shown:
-        waiting, leaves = sorted(branches[number]), dict[int, None]()
-        while waiting and len(leaves) < (2 if len(shown) > _MANY_TYPES else _MOST_EXAMPLES):
+        ranked = np.array([*exemplars.get(number, ()), *repertoire.members[number]])
+        found[number] = list(dict.fromkeys(study.audible(ranked)))[:most]
+    return found
+
+
+def _exemplars(branches: Branches, most: int) -> dict[int, list[int]]:
+    """By type: those of its largest branches, largest first."""
+    count, children = branches.count, branches.linkage[:, :2].astype(np.int64)
+    tops: dict[int, list[tuple[int, int]]] = {}
+    for node in [2 * count - 2, *children[branches.of_node[count:] < 0].ravel().tolist()]:
+        if (number := int(branches.of_node[node])) >= 0:
+            tops.setdefault(number, []).append((-branches.sizes[node], node))
+    found = {}
+    for number, waiting in tops.items():
+        waiting.sort()
+        units = dict[int, None]()
+        while waiting and len(units) < most:
             node = heapq.heappop(waiting)[1]
-            leaves[clustering.exemplars[node]] = None
+            units[int(branches.exemplars[node])] = None
             for child in children[node - count].tolist() if node >= count else ():
-                heapq.heappush(waiting, (-repertoire.sizes[child], child))
-        found[number] = clustering.kept[list(leaves)].tolist()
+                heapq.heappush(waiting, (-branches.sizes[child], child))
+        found[number] = list(units)
     return found
 
 
@@ -93,17 +105,17 @@ def plate(study: Study, repertoire: Repertoire, measured: list[Measured]) -> Pla
     width_per_s, sharpness = (_RIGHT - _LEFT) / row_s, 1.2 if len(typical) > _MANY_TYPES else 2
 
     def example(at: int, left: float) -> Example:
-        span = _first(study.spans[at], row_s)
+        span = _first(study.units[at].span, row_s)
         width = _duration_s(span) * width_per_s
         png = picture(span, display, ceil(sharpness * width), round(sharpness * (_BOTTOM - _TOP)))
         ticks = [(round(x - _LEFT + left, 1), text) for x, text in scale.ticks(13)]
         return Example(
-            study.recordings[at],
+            study.units[at].recording,
             span.onset_s,
             _uri("image/png", png),
             Axis(0, _duration_s(span) * per_s, round(left, 1), round(left + width, 1)),
             [(x, text) for x, text in ticks if x == ticks[0][0] or x < left + width - 8],
-            _duration_s(study.spans[at]) > row_s,
+            _duration_s(study.units[at].span) > row_s,
         )
 
     def fitting(own: list[int]) -> dict[int, float]:
@@ -111,7 +123,7 @@ def plate(study: Study, repertoire: Repertoire, measured: list[Measured]) -> Pla
         lefts: dict[int, float] = {}
         left = float(_LEFT)
         for at in own:
-            width = _duration_s(study.spans[at]) * width_per_s
+            width = _duration_s(study.units[at].span) * width_per_s
             if not lefts or left + width <= _RIGHT:
                 lefts[at], left = left, left + max(width + _GAP, _LEAST_ROOM)
         return lefts
@@ -120,9 +132,11 @@ def plate(study: Study, repertoire: Repertoire, measured: list[Measured]) -> Pla
     top_hz = max(display.high_hz, study.clustering.recipe.high_hz)
 
     def card(number: int) -> Card:
+        if not typical[number]:
+            return Card(number, [], "", 1, sound_cut_short=False)
         speed = _speed(peaks_hz[number], usual, _HEARD_HZ) if number in peaks_hz else usual
         lefts = fitting(typical[number])
-        spans = [study.spans[at] for at in lefts]
+        spans = [study.units[at].span for at in lefts]
         wav, cut_short = _sound(spans, speed, top_hz, _SOUND_BYTES // len(typical))
         examples = [example(at, left) for at, left in lefts.items()]
         return Card(number, examples, _uri("audio/wav", wav), speed, cut_short)

@@ -1,15 +1,15 @@
 """What a report is made from."""
 
 import platform
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.metadata import version
+from typing import Any, Self
 
-import numpy as np
-
-from songtree.analysis.arrays import Indices, groups_of
+from songtree.analysis.arrays import Indices
 from songtree.audio.source import Span
 from songtree.audio.spectrogram import Display
+from songtree.errors import InputError
 from songtree.pipeline.findings import Findings
 from songtree.pipeline.result import Clustering
 
@@ -25,71 +25,77 @@ def versions() -> dict[str, str]:
     return {name: version(name) for name in _LIBRARIES} | {"Python": platform.python_version()}
 
 
+@dataclass(frozen=True)
+class Member:
+    """A unit as it is when the report is written."""
+
+    span: Span
+    recording: str
+    type: str | None
+    position: int | None
+    """Among the spans that were given to the clustering, if it was one of them."""
+
+
+@dataclass(frozen=True)
+class Check:
+    kind: str
+    findings: Findings
+    made_from: str = ""
+    since: str = ""
+    """What has changed since it was run, if anything has."""
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Study:
     title: str
-    spans: Sequence[Span]
-    """All that were given to the clustering, in that order."""
-    recordings: Sequence[str]
-    """The name of each span's recording."""
-    clustering: Clustering
-    partition: Indices
-    """For each leaf, its cluster's position in `names`. It need not be a cut of the tree."""
+    units: Sequence[Member]
     names: Sequence[str]
-    """Clusters that share a name are one type."""
+    """The types, in the order in which to show them."""
+    clustering: Clustering
+    rates_hz: Collection[int]
+    """The sample rates of the units in the tree."""
     units_source: str
     """A sentence on how the units were obtained. It opens the methods."""
     versions: Mapping[str, str]
+    cut_into: int | None = None
+    """The number of clusters, if the types are those of a cut."""
+    made_from: str = ""
+    """A sentence on which run, cut or labels, and state of its project the report shows."""
+    unit_changes: str = ""
+    """What has become of the units since the run, such as `3 units were deleted`."""
     label_sets: Mapping[str, Sequence[str | None]] = field(default_factory=dict)
-    """One label for each span."""
+    """One label for each unit."""
+    lost: Collection[str] = ()
+    """The recordings whose audio cannot be read."""
     cautions: Sequence[str] = ()
-    checks: Mapping[str, Findings] = field(default_factory=dict)
+    checks: Mapping[str, Check] = field(default_factory=dict)
     display: Display | None = None
 
     def __post_init__(self) -> None:
-        by_span = self.recordings, *self.label_sets.values()
-        if any(len(column) != len(self.spans) for column in by_span):
-            raise ValueError("Recordings and label sets need one entry for each span.")
-        if len(self.partition) != len(self.clustering.kept):
-            raise ValueError("The partition needs one entry for each leaf.")
-        if not 0 <= np.min(self.partition) <= np.max(self.partition) < len(self.names):
-            raise ValueError("Every cluster of the partition needs a name.")
-
-
-@dataclass(frozen=True, eq=False)
-class Repertoire:
-    """The study's types, numbered from 0."""
-
-    names: list[str]
-    of_leaf: Indices
-    leaves: list[Indices]
-    of_node: Indices
-    """The type that all of a node's leaves have, or -1."""
-    sizes: Indices
-    """The number of leaves under each node."""
+        if any(len(column) != len(self.units) for column in self.label_sets.values()):
+            raise ValueError("A label set needs one entry for each unit.")
+        if not any(unit.type for unit in self.units):
+            raise InputError("No unit has a type, so there is nothing to report.")
 
     @classmethod
-    def of(cls, study: Study) -> "Repertoire":
-        used, position = np.unique(study.partition, return_inverse=True)
-        numbers: dict[str, int] = {}
-        merged = [numbers.setdefault(study.names[cluster], len(numbers)) for cluster in used]
-        of_leaf = np.array(merged)[position]
-        of_node, linkage = of_leaf.tolist(), study.clustering.linkage
-        for left, right in linkage[:, :2].astype(np.int64).tolist():
-            of_node.append(of_node[left] if of_node[left] == of_node[right] else -1)
-        sizes = np.concatenate([np.ones(len(of_leaf)), linkage[:, 3]]).astype(np.int64)
-        return cls(list(numbers), of_leaf, groups_of(of_leaf), np.array(of_node), sizes)
+    def of_run(
+        cls, clustering: Clustering, spans: Sequence[Span], recordings: Sequence[str], **more: Any
+    ) -> Self:
+        """The clustering as it was made, with its clusters numbered from 1."""
+        types = dict(zip(clustering.kept.tolist(), map(str, clustering.labels() + 1), strict=True))
+        return cls(
+            units=[
+                Member(span, recording, types.get(at), at)
+                for at, (span, recording) in enumerate(zip(spans, recordings, strict=True))
+            ],
+            names=[str(number + 1) for number in range(clustering.k)],
+            clustering=clustering,
+            rates_hz={spans[at].audio.rate_hz for at in types},
+            **more,
+        )
 
-    @property
-    def is_cut(self) -> bool:
-        """Whether the types are what one level cut across the tree gives."""
-        top = self.of_node[len(self.of_node) - len(self.names) + 1 :]
-        return bool((top < 0).all() and (self.of_node < 0).sum() == len(top))
-
-    def largest(self, most: int) -> list[int]:
-        """At most so many types, in their own order."""
-        by_size = np.argsort([-len(own) for own in self.leaves], kind="stable")
-        return sorted(by_size[:most].tolist())
+    def audible(self, positions: Indices) -> list[int]:
+        return [at for at in positions.tolist() if self.units[at].recording not in self.lost]
 
 
 def colour(number: int) -> str:

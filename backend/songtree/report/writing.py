@@ -10,12 +10,14 @@ from typing import BinaryIO
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from songtree.pipeline.findings import Chart, Mark
+from songtree.pipeline.verdicts import rule_used, verdict
 from songtree.report import axes, charts, methods
 from songtree.report.comparing import compare
 from songtree.report.dendrogram import dendrogram
 from songtree.report.measuring import measure_types
 from songtree.report.plate import plate
-from songtree.report.study import Repertoire, Study, colour
+from songtree.report.repertoire import Repertoire
+from songtree.report.study import Member, Study, colour
 from songtree.wording import count
 
 _MOST_TYPES = 200
@@ -25,29 +27,43 @@ _MOST_ROWS = 100
 def write_report(out: BinaryIO, study: Study) -> None:
     clustering, repertoire = study.clustering, Repertoire.of(study)
     measured = measure_types(study, repertoire, repertoire.largest(_MOST_TYPES))
-    left_out = defaultdict(list)
-    for position, reason in clustering.left_out.items():
-        left_out[reason].append(position)
+    rule = rule_used(clustering.recipe, len(clustering.landmarks))
     style = files("songtree.report").joinpath("templates", "report.css").read_text("utf-8")
     page = _template().render(
         study=study,
         clustering=clustering,
         repertoire=repertoire,
-        recordings=len({study.recordings[at] for at in clustering.kept}),
+        recordings=len({unit.recording for unit in study.units if unit.type}),
         plate=plate(study, repertoire, measured),
-        tree=dendrogram(clustering, repertoire),
+        tree=repertoire.branches and dendrogram(repertoire.branches, repertoire.names),
         evidence=_evidence(study, len(repertoire.names)),
         comparisons=compare(study, repertoire),
-        left_out=left_out,
+        left_out=_without_type(study),
+        rule=rule,
+        verdict=verdict(rule, clustering.advice, clustering.evidence),
+        cites_adi=methods.cites_adi(study),
         measured=measured,
         paragraph=methods.paragraph(study, repertoire),
         settings=methods.settings_rows(clustering.recipe),
-        settings_json=methods.settings_json(clustering),
+        settings_json=clustering.repeating().model_dump_json(exclude_none=True),
         style=style,
         style_hash=b64encode(sha256(style.encode()).digest()).decode(),
     )
     # A file's name can hold bytes that are no text.
     out.write(page.encode(errors="replace"))
+
+
+def _without_type(study: Study) -> dict[str, list[Member]]:
+    by_reason = defaultdict(list)
+    for unit in study.units:
+        if unit.type:
+            continue
+        if unit.position is None:
+            reason = "It was added after the run, or lies in a recording that the run left out."
+        else:
+            reason = study.clustering.left_out.get(unit.position, "It has no label.")
+        by_reason[reason].append(unit)
+    return by_reason
 
 
 def _evidence(study: Study, types: int) -> Chart:

@@ -12,12 +12,14 @@ from songtree.db import find
 from songtree.formats.newick import to_newick
 from songtree.formats.sheets import write_csv
 from songtree.labels.labellings import cut_names
+from songtree.runs.frozen import current_units, moved, recording_names
 from songtree.runs.models import Run
 from songtree.runs.results import fit
 from songtree.runs.trees import ChosenCut, Clustered
 from songtree.web.context import Db, Viewed
 from songtree.web.downloads import binary, download, download_zip
 from songtree.web.schemas import Id
+from songtree.wording import count
 
 router = APIRouter(prefix="/projects/{project_id}/runs/{run_id}/exports", tags=["exports"])
 
@@ -42,15 +44,21 @@ def _npz(stem: str, **arrays: NDArray[Any]) -> Response:
 def export_clusters(
     db: Db, project: Viewed, run_id: Id, result: Clustered, cut: ChosenCut
 ) -> Response:
-    """The units as the run saw them: cluster, log-likelihood per frame, runner-up and margin."""
+    """The units as the run saw them: cluster, log-likelihood per frame, runner-up and margin.
+
+    `changed` marks those that have since been moved or deleted.
+    """
     names = cut_names(db, find(db, Run, project.id, run_id), result, cut)
     members = fit(result, cut)
-    files = {source.id: source.name for source in result.job.inputs.sources}
+    files = recording_names(db, project.id, result.job)
+    then, now = result.job.units, current_units(db, project.id)
+    changed = dict.fromkeys(np.setdiff1d(then["id"], now["id"]).tolist(), "deleted")
+    changed |= dict.fromkeys(moved(then, now), "moved")
     leaves = {int(position): leaf for leaf, position in enumerate(result.clustering.kept)}
 
     def rows() -> Iterator[list[str | int | float | None]]:
         for position, unit in enumerate(result.job.units.tolist()):
-            unit_id, recording_id, channel, onset_s, offset_s = unit[:5]
+            unit_id, _, channel, onset_s, offset_s = unit[:5]
             scores: list[str | float | None] = [None] * 4
             if (leaf := leaves.get(position)) is not None:
                 scores[:2] = (
@@ -62,15 +70,16 @@ def export_clusters(
                         names[members.runner_up[leaf]],
                         round(float(members.margin[leaf]), 4),
                     )
-            where = [files[recording_id], f"{onset_s:.6f}", f"{offset_s:.6f}"]
-            yield [*where, *scores, result.clustering.left_out.get(position), channel + 1, unit_id]
+            where = [files[position], f"{onset_s:.6f}", f"{offset_s:.6f}"]
+            reason = result.clustering.left_out.get(position)
+            yield [*where, *scores, reason, channel + 1, unit_id, changed.get(unit_id)]
 
     def write(out: BinaryIO) -> str:
         columns = ["file", "onset_s", "offset_s", "cluster", "log_likelihood", "runner_up"]
-        write_csv([*columns, "margin", "left_out", "channel", "unit_id"], rows(), out)
+        write_csv([*columns, "margin", "left_out", "channel", "unit_id", "changed"], rows(), out)
         return ".csv"
 
-    return download(f"{project.name} run {run_id} clusters", write)
+    return download(f"{project.name} run {run_id} in {count(len(names), 'cluster')}", write)
 
 
 @router.get("/tree", **binary())
@@ -108,6 +117,5 @@ def export_models(
 ) -> Response:
     """An .npz file, a model a cluster: `names`, `start`, `transitions`, `means`, `variances`."""
     names = np.array(cut_names(db, find(db, Run, project.id, run_id), result, cut))
-    return _npz(
-        f"{project.name} run {run_id} models", names=names, **fit(result, cut).models.arrays()
-    )
+    stem = f"{project.name} run {run_id} models of {count(len(names), 'cluster')}"
+    return _npz(stem, names=names, **fit(result, cut).models.arrays())

@@ -12,7 +12,7 @@ from songtree.pipeline.analyses import distance_matrix, report
 from songtree.pipeline.findings import Findings
 from songtree.runs.job import AnalysisRequest, Job
 from songtree.runs.models import Run
-from songtree.runs.results import require_done
+from songtree.runs.results import result_folder
 from songtree.runs.trees import Clustered
 from songtree.storage import ProjectFiles
 from songtree.web.context import Db, Files, Viewed
@@ -31,9 +31,9 @@ def is_circular(db: Session, run: Run) -> bool:
 
 
 def findings_of(db: Session, files: ProjectFiles, run: Run, penalty_weight: float = 1) -> Findings:
-    require_done(run, "analysis")
+    folder = result_folder(files, run, "analysis")
     settings = AnalysisRequest.model_validate(run.request).settings
-    findings = report(settings, files.attempt(run.id, run.attempt), penalty_weight)
+    findings = report(settings, folder, penalty_weight)
     if copied := Job.load(files, run.id).inputs.copied_labels:
         findings.cautions.append(
             f"This skipped {count(copied, 'label')} that began as songtree’s own suggestions."

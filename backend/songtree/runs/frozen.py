@@ -6,7 +6,8 @@ import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from songtree.runs.job import UNIT_FIELDS, Units
+from songtree.recordings.models import recordings_of
+from songtree.runs.job import UNIT_FIELDS, Job, Units
 from songtree.units.models import Unit
 
 
@@ -14,6 +15,13 @@ def current_units(db: Session, project_id: int) -> Units:
     columns = (getattr(Unit, name) for name in UNIT_FIELDS.names or ())
     rows = db.execute(select(*columns).filter_by(project_id=project_id))
     return np.fromiter((tuple(row) for row in rows), UNIT_FIELDS)
+
+
+def recording_names(db: Session, project_id: int, job: Job) -> list[str]:
+    """Of each of a job's units, as its recording is called now."""
+    names = {each.id: each.name for each in recordings_of(db, project_id, removed=True)}
+    then = zip(job.units["recording_id"].tolist(), job.recording_names(), strict=True)
+    return [names.get(recording_id, name) for recording_id, name in then]
 
 
 def units_in(units: Units, recording_ids: Sequence[int] | None) -> Units:

@@ -7,6 +7,7 @@ from sqlalchemy import or_, select, update
 
 from songtree.db import find, now
 from songtree.projects.models import Project, lock_project
+from songtree.runs.integrity import is_damaged
 from songtree.runs.job import RunRequest
 from songtree.runs.models import UNFINISHED, Run, State
 from songtree.runs.provenance import Present, Provenance
@@ -38,6 +39,8 @@ class ListedRun(RunOut):
     """Whether a clustering's units have changed. `provenance` says that, and more, of any run."""
     provenance: Provenance | None = None
     """Null for a search for units, an imported dictionary, and a run whose record is lost."""
+    damaged: bool = False
+    """Whether its results are missing, or no longer as it left them."""
 
 
 def _controlled(db: Db, access: Observed, project: Viewed, author: Author, run_id: Id) -> Project:
@@ -70,6 +73,7 @@ def list_runs(
     listed = []
     for run in db.scalars(query).all():
         listed.append(ListedRun.model_validate(run))
+        listed[-1].damaged = is_damaged(files, run)
         if provenance := present.provenance(run):
             listed[-1].provenance = provenance
             listed[-1].out_of_date = run.kind == "cluster" and bool(provenance.changed)
