@@ -4,8 +4,9 @@ import { projectUrl, type Schemas } from "../api/client";
 import { useProjectId } from "../api/queries";
 import { LabelSetPicker } from "../labels/Labelling";
 import { useLabelSets, useLabels } from "../labels/labels";
+import { hasChanged, MadeFrom, useProvenance } from "../runs/Provenance";
 import { DeleteRun, RunOutcome } from "../runs/RunOutcome";
-import { type AnalysisRun, analysesOf, useRuns, useStartRun } from "../runs/runs";
+import { type AnalysisRun, analysesOf, isUsable, useRuns, useStartRun } from "../runs/runs";
 import { useKeptInUrl, useView } from "../shell/view";
 import { type Clustering, useCutter } from "../tree/clustering";
 import { Field, Picker } from "../ui/controls";
@@ -13,7 +14,7 @@ import { moment } from "../ui/format";
 import { useSettled } from "../ui/hooks";
 import { type Schema, SchemaFacts, SchemaFields, useSchemas, type Values } from "../ui/SchemaForm";
 import { Failure, Notice, Waiting } from "../ui/states";
-import { type CheckKind, useFindings } from "./checks";
+import { type CheckKind, ofKind, useFindings } from "./checks";
 import { FindingsView } from "./FindingsView";
 
 /** One kind of check: the form that starts it, and its results for the current tree. */
@@ -23,12 +24,12 @@ export function CheckView({ clustering, kind }: { clustering: Clustering; kind: 
   const { set } = useLabels();
   const [values, setValues] = useState<Values>({});
   const start = useStartRun(({ id }) => view.set({ result: id }));
-  const runs = analysesOf(useRuns().data, clustering.run.id).filter(
-    ({ request }) =>
-      request.settings.kind === kind.kind &&
-      (!kind.needs_labels || request.label_set_id === set?.id),
-  );
-  const run = runs.find(({ id }) => id === Number(view.get("result"))) ?? runs[0];
+  const provenance = useProvenance();
+  const runs = ofKind(analysesOf(useRuns().data, clustering.run.id), kind, set?.id);
+  const run =
+    runs.find(({ id }) => id === Number(view.get("result"))) ??
+    runs.find((each) => !hasChanged(provenance(each))) ??
+    runs[0];
   const lacksLabels = kind.needs_labels && !set;
   return (
     <>
@@ -41,6 +42,7 @@ export function CheckView({ clustering, kind }: { clustering: Clustering; kind: 
             run_id: clustering.run.id,
             settings: { ...values, kind: kind.kind } as Schemas["AnalysisRequest"]["settings"],
             label_set_id: kind.needs_labels ? set?.id : null,
+            cut: clustering.cutText,
           });
         }}
       >
@@ -70,6 +72,7 @@ export function CheckView({ clustering, kind }: { clustering: Clustering; kind: 
               schema={schema}
               names={Object.keys(schema.properties ?? {}).filter((name) => name !== "kind")}
               values={values}
+              implied={{ k: clustering.clusters.length, method: clustering.result.recipe.method }}
               onChange={setValues}
             />
           </details>
@@ -82,13 +85,16 @@ export function CheckView({ clustering, kind }: { clustering: Clustering; kind: 
             <Picker
               label="Result"
               value={run.id}
-              options={runs.map((each) => [each.id, `Run ${each.id} · ${moment(each.created_at)}`])}
+              options={runs.map((each) => [
+                each.id,
+                `Run ${each.id} · ${moment(each.created_at)}${hasChanged(provenance(each)) ? " · out of date" : ""}`,
+              ])}
               onChange={(result) => view.set({ result })}
             />
             <span className="grow" />
             <DeleteRun run={run} />
           </div>
-          {run.state === "done" ? (
+          {isUsable(run) ? (
             <Result clustering={clustering} run={run} kind={kind} schema={schema} />
           ) : (
             <RunOutcome run={run} />
@@ -117,6 +123,11 @@ function Result(props: {
   if (!query.data) return <Waiting query={query} />;
   return (
     <>
+      <MadeFrom run={run}>
+        {hasChanged(props.clustering.run.provenance)
+          ? "Find types again, and check the new tree."
+          : "Run it again to take the changes in."}
+      </MadeFrom>
       <FindingsView
         findings={query.data}
         tableUrl={projectUrl(projectId, `runs/${run.id}/findings.csv`, { penalty_weight })}

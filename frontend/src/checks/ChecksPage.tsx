@@ -1,15 +1,17 @@
-import { Check as Tick } from "lucide-react";
+import { Check as Tick, TriangleAlert } from "lucide-react";
 import { Link } from "react-router";
 import { api, reply } from "../api/client";
 import { useProjectQuery } from "../api/queries";
-import { analysesOf, useRuns } from "../runs/runs";
+import { useLabels } from "../labels/labels";
+import { hasChanged, useProvenance } from "../runs/Provenance";
+import { analysesOf, isUsable, type Run, useRuns } from "../runs/runs";
 import { Page } from "../shell/Page";
 import { useView } from "../shell/view";
 import { type Clustering, useClustering } from "../tree/clustering";
 import { RunPicker, WithoutClustering } from "../tree/RunPicker";
 import { Waiting } from "../ui/states";
 import { CheckView } from "./CheckView";
-import { useCheckKinds } from "./checks";
+import { ofKind, useCheckKinds } from "./checks";
 import { FindingsView } from "./FindingsView";
 
 const MATRIX = { kind: "distances", title: "Distances between all units", needs_labels: false };
@@ -19,10 +21,10 @@ export function ChecksPage() {
   const clustering = useClustering();
   const kinds = useCheckKinds();
   const runs = useRuns().data;
+  const { set } = useLabels();
   if (!clustering) return <WithoutClustering title="Checks" />;
 
-  const finished = analysesOf(runs, clustering.run.id).filter(({ state }) => state === "done");
-  const done = new Set<string | undefined>(finished.map(({ request }) => request.settings.kind));
+  const finished = analysesOf(runs, clustering.run.id).filter(isUsable);
   const current = view.get("check") ?? kinds.data?.[0].kind;
   const kind = kinds.data?.find((each) => each.kind === current);
   const all = [...(kinds.data ?? []), MATRIX];
@@ -43,9 +45,7 @@ export function ChecksPage() {
                     aria-current={each.kind === current ? "page" : undefined}
                   >
                     <span className="grow">{each.title}</span>
-                    {done.has(each.kind) && (
-                      <Tick role="img" aria-label="done" aria-hidden={false} />
-                    )}
+                    <Standing runs={ofKind(finished, each, set?.id)} />
                   </Link>
                 ))}
             </div>
@@ -67,6 +67,23 @@ export function ChecksPage() {
       </div>
     </Page>
   );
+}
+
+/** A tick only for a result that holds for the units, cut and labels on screen. */
+function Standing({ runs }: { runs: Run[] }) {
+  const provenance = useProvenance();
+  const known = runs.flatMap((run) => provenance(run) ?? []);
+  if (!known.length) return null;
+  if (known.every(hasChanged))
+    return (
+      <TriangleAlert
+        role="img"
+        aria-label="out of date"
+        aria-hidden={false}
+        color="var(--caution)"
+      />
+    );
+  return <Tick role="img" aria-label="done" aria-hidden={false} />;
 }
 
 function Distances({ clustering }: { clustering: Clustering }) {

@@ -6,7 +6,8 @@ import { Link } from "react-router";
 import { Editable } from "../accounts/Editable";
 import { projectUrl, type Schemas, upload } from "../api/client";
 import { refresh, useProjectId } from "../api/queries";
-import { useLabellings } from "../labels/labellings";
+import { rememberFinal } from "../history/outbox";
+import { chosenAmong, useLabellings } from "../labels/labellings";
 import { useLabels } from "../labels/labels";
 import { runTitle, useRuns, useStartRun } from "../runs/runs";
 import { Page } from "../shell/Page";
@@ -31,6 +32,7 @@ export function DictionariesPage() {
     mutationFn: (file: File) =>
       upload<Schemas["RunOut"]>(projectUrl(projectId, "dictionaries", { name: file.name }), file),
     onSuccess: async ({ id }) => {
+      rememberFinal(projectId, "Adding a dictionary");
       await refresh(projectId, ["runs"]);
       view.set({ dictionary: id });
     },
@@ -92,14 +94,15 @@ function NewDictionary({ onClose }: { onClose: () => void }) {
   const schema = useSchemas()?.DictionarySettings;
   const { set } = useLabels();
   const preset = useClustering()?.result.recipe.preset;
-  const [labelling, setLabelling] = useState(set ? `set:${set.id}` : String(options[0]?.[0] ?? ""));
+  const [picked, setLabelling] = useState(set && `set:${set.id}`);
+  const labelling = chosenAmong(options, picked);
   const [settings, setSettings] = useState<Values>({ preset });
   const start = useStartRun(({ id }) => view.set({ dictionary: id }));
   const create = (form: FormData) =>
     start.mutateAsync({
       kind: "dictionary",
       name: form.get("name") as string,
-      labelling: labelling || null,
+      labelling: labelling ?? null,
       settings,
     });
   return (

@@ -3,8 +3,11 @@ import { Link } from "react-router";
 import { Editable } from "../accounts/Editable";
 import { projectUrl } from "../api/client";
 import { useProjectId } from "../api/queries";
+import { LeftOut } from "../recordings/LostAudio";
+import { useRecordings } from "../recordings/recordings";
+import { MadeFrom } from "../runs/Provenance";
 import { DeleteRun, RunOutcome } from "../runs/RunOutcome";
-import { isUnfinished, type Run, runTitle, useRuns, useStartRun } from "../runs/runs";
+import { isUnfinished, isUsable, type Run, runTitle, useRuns, useStartRun } from "../runs/runs";
 import { useView } from "../shell/view";
 import { SpeedPicker } from "../sound/SpeedPicker";
 import { count, duration, hertz } from "../ui/format";
@@ -15,7 +18,7 @@ import { Examples } from "./Examples";
 
 export function DictionaryView({ run }: { run: Run }) {
   const projectId = useProjectId();
-  const done = run.state === "done";
+  const done = isUsable(run);
   return (
     <div className="stack">
       <section className="card stack">
@@ -34,6 +37,7 @@ export function DictionaryView({ run }: { run: Run }) {
           <DeleteRun run={run} />
         </div>
         <RunOutcome run={run} />
+        {done && <MadeFrom run={run}>Make a new dictionary to take the changes in.</MadeFrom>}
         {done && <Matching dictionaryId={run.id} />}
       </section>
       {done && <Plate runId={run.id} />}
@@ -44,18 +48,22 @@ export function DictionaryView({ run }: { run: Run }) {
 function Matching({ dictionaryId }: { dictionaryId: number }) {
   const view = useView();
   const units = useUnits().all.length;
+  const { audibleIds } = useRecordings();
   const start = useStartRun();
   const match = matchesOf(useRuns().data).find(({ request }) => request.run_id === dictionaryId);
-  const done = match?.state === "done";
+  const done = match && isUsable(match);
   return (
     <>
+      <LeftOut />
       <div className="row">
         <Editable>
           <button
             type="button"
             className={done ? "" : "primary"}
             disabled={!units || start.isPending || (match && isUnfinished(match))}
-            onClick={() => start.mutate({ kind: "match", run_id: dictionaryId })}
+            onClick={() =>
+              start.mutate({ kind: "match", run_id: dictionaryId, recording_ids: audibleIds })
+            }
           >
             Match {count(units, "unit")}
           </button>
@@ -73,6 +81,11 @@ function Matching({ dictionaryId }: { dictionaryId: number }) {
           </Link>
         )}
       </div>
+      {done && (
+        <MadeFrom run={match} onlyChanges>
+          Match again to take the changes in.
+        </MadeFrom>
+      )}
       <Failure error={start.error} />
     </>
   );

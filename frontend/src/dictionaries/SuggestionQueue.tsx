@@ -1,13 +1,20 @@
+import { useMutation } from "@tanstack/react-query";
 import { ListChecks } from "lucide-react";
 import { useState } from "react";
+import { Link } from "react-router";
 import { Editable } from "../accounts/Editable";
-import type { Schemas } from "../api/client";
+import { api, reply, type Schemas } from "../api/client";
+import { useProjectId } from "../api/queries";
+import { commit } from "../history/outbox";
 import { Labelling } from "../labels/Labelling";
 import { useLabels } from "../labels/labels";
 import { REVIEW_THUMB, type ReviewItem, ReviewQueue } from "../labels/ReviewQueue";
+import { MadeFrom } from "../runs/Provenance";
+import { useView } from "../shell/view";
 import { count, whole } from "../ui/format";
-import { Empty, Waiting } from "../ui/states";
+import { Empty, Failure, Waiting } from "../ui/states";
 import { lookUp, useUnits } from "../units/units";
+import { NEW_SOUND, useAnswers } from "./answers";
 import { type MatchRun, useDictionary, useSuggestions } from "./dictionaries";
 import { Examples } from "./Examples";
 
@@ -17,6 +24,8 @@ const SHOWN = 200;
 const ORDER = ["between", "new", "known"];
 
 const nameOf = ({ verdict, type, proposal }: Suggestion) => (verdict === "new" ? proposal : type);
+
+const asked = (each: Suggestion) => nameOf(each) ?? NEW_SOUND;
 
 function reason({ verdict, type, runner_up, proposal }: Suggestion) {
   if (verdict === "known")
@@ -47,23 +56,33 @@ export function SuggestionQueue({ match }: { match: MatchRun }) {
   const dictionaryId = match.request.run_id;
   const dictionary = useDictionary(dictionaryId);
   const query = useSuggestions(match.id);
-  // The labels as they stood when the list was drawn up, so that it holds still.
-  const [before, setBefore] = useState(labels.of);
+  const answers = useAnswers();
+  const view = useView();
+  // The open units and their labels when the list was drawn up, so that it holds still.
+  const [before, setBefore] = useState(new Map<number, string | undefined>());
   const [round, setRound] = useState(0);
-  if (!query.data || !dictionary.data || !units.ready)
+  if (!query.data || !dictionary.data || !units.ready || !answers.ready)
     return <Waiting query={query.error ? query : dictionary} />;
 
   const usable = query.data.filter(
     (each) => each.verdict !== "unusable" && units.byId.has(each.unit_id),
   );
-  const open = usable.filter((each) => before.get(each.unit_id) !== nameOf(each));
-  open.sort(
+  const unmet = usable.filter((each) => labels.of.get(each.unit_id) !== nameOf(each));
+  const open = unmet.filter(
+    (each) =>
+      !answers.rejected(each.unit_id, asked(each)) && !answers.clearedSince(each.unit_id, match.id),
+  );
+  // At first, and when an undo opens a unit again.
+  if (open.some(({ unit_id }) => !before.has(unit_id)))
+    setBefore(new Map(open.map(({ unit_id }) => [unit_id, labels.of.get(unit_id)])));
+  const listed = usable.filter(({ unit_id }) => before.has(unit_id));
+  listed.sort(
     (a, b) =>
       ORDER.indexOf(a.verdict) - ORDER.indexOf(b.verdict) ||
       (a.proposal ?? "").localeCompare(b.proposal ?? "") ||
       (a.margin ?? 0) - (b.margin ?? 0),
   );
-  const items = open.slice(0, SHOWN).map((each): ReviewItem => {
+  const items = listed.slice(0, SHOWN).map((each): ReviewItem => {
     const fellows = each.proposal
       ? usable.filter((other) => other.proposal === each.proposal && other !== each)
       : [];
@@ -86,26 +105,25 @@ export function SuggestionQueue({ match }: { match: MatchRun }) {
       ),
     };
   });
-  const redraw = (given: Map<number, string>) => {
-    setBefore(new Map([...labels.of, ...given]));
+  const redraw = () => {
+    setBefore(new Map());
     setRound(round + 1);
   };
+  const answer = (these: Suggestion[], type: (each: Suggestion) => string | null | undefined) => {
+    labels.giveEach(these.map((each) => [each.unit_id, type(each) ?? null, asked(each)]));
+    redraw();
+  };
   const bulk = (verdict: Suggestion["verdict"], text: string) => {
-    const empty = usable.filter(
+    const empty = open.filter(
       (each) => each.verdict === verdict && nameOf(each) && !labels.of.has(each.unit_id),
     );
-    const accept = () => {
-      const given = new Map(empty.map((each) => [each.unit_id, nameOf(each) as string]));
-      labels.giveEach(given);
-      redraw(given);
-    };
     return (
       empty.length > 0 && (
         <button
           type="button"
           disabled={!labels.set}
-          title="Only units that have no label are labelled"
-          onClick={accept}
+          title="Labels only units that have no label, and whose suggestion nobody has turned down"
+          onClick={() => answer(empty, nameOf)}
         >
           Accept {whole(empty.length)} {text}
         </button>
@@ -114,18 +132,33 @@ export function SuggestionQueue({ match }: { match: MatchRun }) {
   };
   return (
     <>
-      <div className="row">
-        <div className="grow">
-          <p>{match.message}</p>
-          <p className="small muted">{dictionary.data.calibration}</p>
-        </div>
+      <div>
+        <p>{match.message}</p>
+        <p className="small muted">{dictionary.data.calibration}</p>
+      </div>
+      <MadeFrom run={match} onlyChanges>
+        Added and moved units have no suggestion until you{" "}
+        <Link to={view.link("dictionaries", { dictionary: dictionaryId })}>match again</Link>.
+      </MadeFrom>
+      <div className="row wrap">
         <Editable>
           {bulk("known", "known")}
           {bulk("new", "in new types")}
+          {open.length > 0 && (
+            <button
+              type="button"
+              disabled={!labels.set}
+              title="Turns down every suggestion that is still open, and changes no label"
+              onClick={() => answer(open, ({ unit_id }) => labels.of.get(unit_id))}
+            >
+              Reject the rest
+            </button>
+          )}
+          {unmet.length > open.length && <BringBack />}
         </Editable>
-        {open.length > SHOWN && (
-          <button type="button" onClick={() => redraw(new Map())}>
-            Refill the list
+        {listed.length > open.length && (
+          <button type="button" className="quiet" onClick={redraw}>
+            Hide the answered
           </button>
         )}
       </div>
@@ -138,11 +171,41 @@ export function SuggestionQueue({ match }: { match: MatchRun }) {
       ) : (
         <>
           <Empty icon={ListChecks} title="Nothing left to review">
-            <p>Every unit has a label, and the dictionary disputes none of them.</p>
+            <p>Every suggestion has been accepted or turned down.</p>
           </Empty>
           <Labelling unitIds={[]} />
         </>
       )}
+    </>
+  );
+}
+
+function BringBack() {
+  const project_id = useProjectId();
+  const label_set_id = useLabels().set?.id ?? 0;
+  const forget = useMutation({
+    mutationFn: () =>
+      commit(
+        project_id,
+        reply(
+          api.DELETE("/api/projects/{project_id}/label-sets/{label_set_id}/rejections", {
+            params: { path: { project_id, label_set_id } },
+          }),
+        ),
+      ),
+  });
+  return (
+    <>
+      <button
+        type="button"
+        className="quiet"
+        disabled={forget.isPending}
+        title="Offers again all that was rejected or cleared in this label set"
+        onClick={() => forget.mutate()}
+      >
+        Bring back the rejected
+      </button>
+      <Failure error={forget.error} />
     </>
   );
 }

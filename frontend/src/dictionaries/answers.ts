@@ -30,10 +30,7 @@ export function useAnswers() {
     const rejected = { ...data?.rejected };
     const cleared = { ...data?.cleared };
     for (const op of pending.filter(({ labelSetId }) => labelSetId === label_set_id)) {
-      for (const change of op.changes) {
-        const { unit_id, was, type, suggestion } = change as typeof change & {
-          suggestion?: string;
-        };
+      for (const { unit_id, was, type, suggestion } of op.changes) {
         const others = (rejected[unit_id] ?? []).filter((name) => name !== type);
         rejected[unit_id] = suggestion && suggestion !== type ? [...others, suggestion] : others;
         if (type) delete cleared[unit_id];

@@ -18,7 +18,7 @@ export function useDictionary(run_id: number) {
 }
 
 export function useSuggestions(run_id: number) {
-  return useProjectQuery(["fixed", "suggestions", run_id], (path) =>
+  return useProjectQuery(["units", "suggestions", run_id], (path) =>
     reply(
       api.GET("/api/projects/{project_id}/runs/{run_id}/suggestions", {
         params: { path: { ...path, run_id } },

@@ -1,4 +1,4 @@
-import { runTitle, useRuns } from "../runs/runs";
+import { isUsable, runTitle, useRuns } from "../runs/runs";
 import { useClustering } from "../tree/clustering";
 import type { Option } from "../ui/controls";
 import { useLabelSets } from "./labels";
@@ -9,7 +9,7 @@ export function useLabellings(): Option[] {
   const sets = useLabelSets().data ?? [];
   const runs =
     useRuns().data?.filter(
-      ({ request, state }) => ["cluster", "match"].includes(request.kind) && state === "done",
+      (run) => ["cluster", "match"].includes(run.request.kind) && isUsable(run),
     ) ?? [];
   return [
     ...sets.map(({ id, name }) => [`set:${id}`, name] as const),
@@ -22,3 +22,14 @@ export function useLabellings(): Option[] {
     ),
   ];
 }
+
+/** The option that was picked, at the cut that it has now; or the first, if that one has gone. */
+export function chosenAmong(
+  options: readonly Option[],
+  picked?: string | null,
+): string | undefined {
+  const names = options.map(([name]) => String(name));
+  return names.find((name) => picked && withoutCut(name) === withoutCut(picked)) ?? names[0];
+}
+
+export const withoutCut = (labelling: string) => labelling.split(":", 2).join(":");

@@ -2,8 +2,12 @@ import { Download } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { projectUrl } from "../api/client";
 import { useProjectId } from "../api/queries";
+import { useOutbox } from "../history/outbox";
+import { chosenAmong, withoutCut } from "../labels/labellings";
 import { type LabelSet, useLabelSets, useLabels } from "../labels/labels";
+import { MadeFrom } from "../runs/Provenance";
 import { Page } from "../shell/Page";
+import { useView } from "../shell/view";
 import { type Clustering, useClustering } from "../tree/clustering";
 import { RunPicker } from "../tree/RunPicker";
 import { Check, type Option, Picker, Select } from "../ui/controls";
@@ -44,6 +48,10 @@ const OF_A_RUN = [
 ];
 
 function Offer(props: { title: string; about: string; url: string; children?: ReactNode }) {
+  const projectId = useProjectId();
+  // The server would write the file without the edits that the page already shows.
+  const unsaved = useOutbox(({ waiting }) => waiting.some((each) => each.projectId === projectId));
+  const label = `Download ${props.title.toLowerCase()}`;
   return (
     <li className="row">
       <div className="grow">
@@ -51,51 +59,63 @@ function Offer(props: { title: string; about: string; url: string; children?: Re
         <p className="muted small">{props.about}</p>
       </div>
       {props.children}
-      <a
-        className="button"
-        download
-        href={props.url}
-        aria-label={`Download ${props.title.toLowerCase()}`}
-      >
-        <Download />
-        Download
-      </a>
+      {unsaved ? (
+        <button type="button" disabled aria-label={label} title="Waits until your edits are saved">
+          <Download />
+          Download
+        </button>
+      ) : (
+        <a className="button" download href={props.url} aria-label={label}>
+          <Download />
+          Download
+        </a>
+      )}
     </li>
   );
 }
 
-/** Of the labels last saved from the run, since they hold any corrections, or else of its cut. */
+/** Of the cut that the other pages show, unless labels that were saved from the run are picked. */
 function WriteUp({ clustering, sets }: { clustering: Clustering; sets: LabelSet[] }) {
   const { run, clusters, cutText } = clustering;
   const projectId = useProjectId();
-  const [picked, setPicked] = useState<string>();
+  const view = useView();
+  const saved = sets.filter(({ from_run }) => from_run === run.id);
+  const set = saved.find(({ id }) => id === Number(view.get("types")));
   const options: Option[] = [
-    ...sets
-      .filter(({ from_run }) => from_run === run.id)
-      .map(({ id, name }) => [id, `Labels: ${name}`] as const)
-      .reverse(),
-    ["cut", `The tree, cut into ${count(clusters.length, "cluster")}`],
+    ["", `The tree, cut into ${count(clusters.length, "cluster")}`],
+    ...saved.map(({ id, name }) => [id, `Labels: ${name}`] as const),
   ];
-  const types = picked ?? String(options[0][0]);
   return (
     <section className="card stack">
       <div className="row">
         <h2 className="grow">Write up run {run.id}</h2>
         {options.length > 1 && (
-          <Picker label="Types from" value={types} options={options} onChange={setPicked} />
+          <Picker
+            label="Types from"
+            value={set?.id ?? ""}
+            options={options}
+            onChange={(types) => view.set({ types })}
+          />
         )}
       </div>
+      {saved.length > 0 && !set && (
+        <p className="muted small">
+          To report corrections made in labels that you saved from this run, pick those labels.
+        </p>
+      )}
+      <MadeFrom run={run} onlyChanges>
+        The report counts and measures the units as they are now, and says what has changed.
+      </MadeFrom>
       <ul className="plain-list offers">
         {WRITE_UPS.map(([path, title, about]) => (
           <Offer
             key={path}
             title={title}
             about={about}
-            url={projectUrl(
-              projectId,
-              `runs/${run.id}/exports/${path}`,
-              types === "cut" ? { cut: cutText } : { label_set_id: types },
-            )}
+            url={projectUrl(projectId, `runs/${run.id}/exports/${path}`, {
+              cut: cutText,
+              label_set_id: set?.id,
+            })}
           />
         ))}
       </ul>
@@ -111,14 +131,17 @@ export function ExportPage() {
   const [omitted, setOmitted] = useState<string[]>([]);
   const [folders, setFolders] = useState<string>();
   const sets = useLabelSets().data ?? [];
-  const labellings = sets.map(({ id, name }) => [`set:${id}`, name]);
+  const labellings = sets.map(({ id, name }): [string, string] => [`set:${id}`, name]);
   const atCut =
     clustering &&
     `run ${clustering.run.id}, cut into ${count(clustering.clusters.length, "cluster")}`;
   if (clustering)
     labellings.push([`run:${clustering.run.id}:${clustering.cutText}`, `From ${atCut}`]);
-  const chosen = labellings.map(([value]) => value).filter((value) => !omitted.includes(value));
-  const byType = folders ?? (set ? `set:${set.id}` : labellings[0]?.[0]);
+  const all = labellings.map(([value]) => value);
+  const ticked = all.filter((value) => !omitted.includes(withoutCut(value)));
+  // With none, the server would give every label set.
+  const chosen = ticked.length ? ticked : all;
+  const byType = chosenAmong(labellings, folders ?? (set && `set:${set.id}`));
   return (
     <Page title="Export" tools={<RunPicker />}>
       {clustering && <WriteUp key={clustering.run.id} clustering={clustering} sets={sets} />}
@@ -131,7 +154,11 @@ export function ExportPage() {
               checked={chosen.includes(value)}
               onChange={(on) =>
                 (on || chosen.length > 1) &&
-                setOmitted(on ? omitted.filter((each) => each !== value) : [...omitted, value])
+                setOmitted(
+                  all
+                    .filter((each) => (each === value ? !on : !chosen.includes(each)))
+                    .map(withoutCut),
+                )
               }
             >
               {text}
@@ -155,7 +182,7 @@ export function ExportPage() {
               <Select
                 aria-label="Folders by"
                 value={byType}
-                options={labellings.map(([value, text]) => [value, text])}
+                options={labellings}
                 onChange={setFolders}
               />
             )}
@@ -165,6 +192,9 @@ export function ExportPage() {
       {clustering && (
         <section className="card stack">
           <h2>From {atCut}</h2>
+          <MadeFrom run={clustering.run} onlyChanges>
+            These files hold the units as the run saw them.
+          </MadeFrom>
           <ul className="plain-list offers">
             {OF_A_RUN.map(([path, title, about]) => (
               <Offer

@@ -1,6 +1,7 @@
 import "./runs.css";
 import { Sparkles } from "lucide-react";
 import { useEffect, useEffectEvent, useState } from "react";
+import { LeftOut } from "../recordings/LostAudio";
 import { useRecordings } from "../recordings/recordings";
 import { useView } from "../shell/view";
 import { Field } from "../ui/controls";
@@ -15,7 +16,7 @@ const PLAIN = ["preset", "k"];
 export function FindTypes() {
   const view = useView();
   const schema = useSchemas()?.ClusterSettings;
-  const recordings = useRecordings().all;
+  const { all: recordings, audibleIds } = useRecordings();
   const [settings, setSettings] = useState<Values>({});
   const [recordingIds, setRecordingIds] = useState<number[]>([]);
   const start = useStartRun();
@@ -36,10 +37,11 @@ export function FindTypes() {
         start.mutate({
           kind: "cluster",
           settings,
-          recording_ids: recordingIds.length ? recordingIds : null,
+          recording_ids: recordingIds.length ? recordingIds : audibleIds,
         });
       }}
     >
+      {!recordingIds.length && <LeftOut />}
       <div className="plain-settings">
         <SchemaFields {...fields} names={PLAIN} />
         <button

@@ -29,11 +29,13 @@ export const hasChanged = (provenance: Provenance | null | undefined) =>
   !!provenance?.changed.length;
 
 /** Says what a result was made from and, if that has changed, how. The children say what to do. */
-export function MadeFrom({ run, children }: { run: Run; children: ReactNode }) {
+export function MadeFrom(props: { run: Run; onlyChanges?: boolean; children: ReactNode }) {
+  const { run, children } = props;
   const provenance = useProvenance()(run);
   if (!provenance) return null;
   const made = `Run ${run.id} was made from ${provenance.made_from}.`;
-  if (!hasChanged(provenance)) return <p className="muted small">{made}</p>;
+  if (!hasChanged(provenance))
+    return props.onlyChanges ? null : <p className="muted small">{made}</p>;
   return (
     <Notice tone="caution">
       <strong>Out of date.</strong> {made} {provenance.since} {children}

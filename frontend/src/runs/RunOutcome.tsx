@@ -3,6 +3,7 @@ import { useState } from "react";
 import { useCanEdit } from "../accounts/Editable";
 import { api, reply } from "../api/client";
 import { refresh, useProjectId } from "../api/queries";
+import { rememberFinal } from "../history/outbox";
 import { IconButton } from "../ui/controls";
 import { FormDialog } from "../ui/Dialog";
 import { Notice } from "../ui/states";
@@ -12,6 +13,10 @@ import { isUnfinished, type Run } from "./runs";
 /** A run's progress, or how it ended. */
 export function RunOutcome({ run }: { run: Run }) {
   if (isUnfinished(run)) return <RunProgress run={run} />;
+  if (run.damaged)
+    return (
+      <Notice tone="error">The results of this run are missing or damaged. Start it again.</Notice>
+    );
   if (run.state === "failed") return <Notice tone="error">{run.message}</Notice>;
   return <p className={run.state === "done" ? "" : "muted"}>{run.message || "Cancelled"}</p>;
 }
@@ -26,7 +31,8 @@ export function DeleteRun({ run }: { run: Run }) {
         params: { path: { project_id, run_id: run.id } },
       }),
     );
-    await refresh(project_id, ["runs"]);
+    rememberFinal(project_id, `Deleting run ${run.id}`);
+    await refresh(project_id);
   };
   return (
     <>

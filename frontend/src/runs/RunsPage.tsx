@@ -7,8 +7,9 @@ import { count, moment } from "../ui/format";
 import { Empty, Waiting } from "../ui/states";
 import { useUnits } from "../units/units";
 import { FindTypes } from "./FindTypes";
+import { OutOfDate } from "./Provenance";
 import { DeleteRun, RunOutcome } from "./RunOutcome";
-import { runTitle, useRuns } from "./runs";
+import { isUsable, runTitle, useRuns } from "./runs";
 
 export function RunsPage() {
   const view = useView();
@@ -55,8 +56,8 @@ export function RunsPage() {
                 </div>
                 <RunOutcome run={run} />
                 <div className="row">
-                  {run.out_of_date && <span className="badge caution">Units changed since</span>}
-                  {run.request.kind === "cluster" && run.state === "done" && (
+                  <OutOfDate run={run} />
+                  {run.request.kind === "cluster" && isUsable(run) && (
                     <Link className="button" to={view.link("tree", { run: run.id, cut: null })}>
                       Open tree
                     </Link>

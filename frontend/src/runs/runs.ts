@@ -1,6 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { api, reply, type Schemas } from "../api/client";
 import { refresh, useProjectId, useProjectQuery } from "../api/queries";
+import { commitRun } from "../history/outbox";
 import { spell } from "../ui/SchemaForm";
 
 export type Run = Schemas["ListedRun"];
@@ -8,6 +9,8 @@ export type AnalysisRun = Run & { request: Schemas["AnalysisRequest"] };
 
 export const isUnfinished = ({ state }: Pick<Run, "state">) =>
   state === "queued" || state === "running";
+
+export const isUsable = ({ state, damaged }: Run) => state === "done" && !damaged;
 
 export function useRuns() {
   return useProjectQuery(
@@ -35,8 +38,11 @@ export function useStartRun(onStarted?: (run: Schemas["RunOut"]) => void) {
   const project_id = useProjectId();
   return useMutation({
     mutationFn: (body: Run["request"]) =>
-      reply(
-        api.POST("/api/projects/{project_id}/runs", { params: { path: { project_id } }, body }),
+      commitRun(
+        project_id,
+        reply(
+          api.POST("/api/projects/{project_id}/runs", { params: { path: { project_id } }, body }),
+        ),
       ),
     onSuccess: async (run) => {
       await refresh(project_id, ["runs"]);

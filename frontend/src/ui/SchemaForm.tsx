@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import type { ComponentProps } from "react";
+import { type ComponentProps, useState } from "react";
 import { reply } from "../api/client";
 import { Check, Field, Select } from "./controls";
 import { rounded } from "./format";
@@ -92,6 +92,7 @@ function SchemaField(props: {
   onChange: (value: unknown) => void;
 }) {
   const { property, value, onChange } = props;
+  const [invalid, setInvalid] = useState(false);
   const shape = property.anyOf?.find((each) => each.type !== "null") ?? property;
   const fallback = property.default ?? props.implied;
   const blank = fallback == null ? "Automatic" : spell(fallback);
@@ -142,15 +143,43 @@ function SchemaField(props: {
           max: shape.maximum,
           onChange: ({ target }) => onChange(target.value ? target.valueAsNumber : undefined),
         };
+  const alert = (
+    <span role="alert" style={{ color: "var(--danger)" }}>
+      “{words.label}” must be {demands(shape)}.
+    </span>
+  );
   return (
-    <Field {...words}>
+    <Field label={words.label} hint={invalid ? alert : words.hint}>
       <input
         {...input}
         defaultValue={value === undefined ? "" : String(value)}
         placeholder={blank}
+        aria-invalid={invalid}
+        onInput={() => setInvalid(false)}
+        onInvalid={({ currentTarget }) => {
+          // A browser refuses the form in silence if the field at fault is folded away.
+          currentTarget.closest("details")?.setAttribute("open", "");
+          setInvalid(true);
+        }}
       />
     </Field>
   );
+}
+
+function demands({ type, minimum, maximum }: Schema): string {
+  if (type === "array") return "whole numbers with commas between them";
+  const [from, to] = [minimum, maximum].map((limit) =>
+    limit?.toLocaleString("en", { maximumFractionDigits: 10 }),
+  );
+  const range =
+    from && to
+      ? ` from ${from} to ${to}`
+      : from
+        ? ` of at least ${from}`
+        : to
+          ? ` of at most ${to}`
+          : "";
+  return `a ${type === "integer" ? "whole number" : "number"}${range}`;
 }
 
 /** Settled values under the titles that a schema gives them. */
