@@ -131,3 +131,56 @@ def test_a_laptops_data_survives_turning_accounts_on_and_they_stay_on(new_settin
         assert client.get("/api/projects").status_code == 401
         ok(follow(client, link.strip()))
         assert Project(client, id=1).contents() == before
+
+
+def account_command(lab, *arguments):
+    settings = lab.site.settings
+    url = settings.database_url.get_secret_value() if settings.database_url else ""
+    env = environment(data_dir=settings.data_dir, database_url=url)
+    command = [*SONGTREE, "account", *arguments]
+    return subprocess.run(command, env=env, text=True, capture_output=True, check=False)
+
+
+@pytest.mark.parametrize("by", ["page", "command"])
+def test_a_reset_shuts_the_old_holder_out_at_once_and_its_link_lifts_the_lock(lab, by):
+    join(lab, "a")
+    token = bearer(lab.site, "a")
+    if by == "page":
+        link = ok(lab.post("/api/users/a/reset", headers=lab.admin))["link"]
+    else:
+        link = account_command(lab, "a").stdout.strip()
+    assert lab.get("/api/projects", headers=token).status_code == 401
+    change = {"current": PASSWORD, "password": "the thief's own password"}
+    assert lab.put("/api/account/password", json=change).status_code == 401
+    assert [sign_in(lab, "a").status_code for _ in range(6)] == [422] * 5 + [429]
+    ok(follow(lab, link, "a different password"))
+    ok(sign_in(lab, "a", "a different password"))
+
+
+def test_the_command_enables_a_disabled_account_only_when_told_to(lab):
+    join(lab, "a")
+    ok(lab.put("/api/users/a", json={"administrator": False, "disabled": True}, headers=lab.admin))
+    refused = account_command(lab, "a")
+    assert (refused.returncode != 0, refused.stdout) == (True, "")
+    assert "disabled" in refused.stderr
+    assert ok(lab.get("/api/users", headers=lab.admin))[0]["disabled"]
+    ok(follow(lab, account_command(lab, "a", "--enable").stdout.strip()))
+
+
+def test_adding_a_member_again_changes_no_role(lab):
+    project = Project(lab, headers=bearer(lab.site, "a")).add_song()
+    bearer(lab.site, "b")
+    assert project.post("members", {"user_name": "B"})["role"] == "annotator"
+    blind = project.post("label-sets/blind", {"name": "Blind", "size": 2})["id"]
+    ok(project.send("PUT", "members/b", {"role": "annotator", "blind_set_id": blind}))
+    before = project.get("members")
+    for name, role in ("a", "owner"), ("b", "blind observer"):
+        assert role in refusal(project.send("POST", "members", {"user_name": name}), 409)
+    assert project.get("members") == before
+
+
+def test_a_page_opened_for_one_account_cannot_act_as_another(lab):
+    join(lab, "zoë")
+    ok(lab.get("/api/projects", headers={"X-Account": "zo%C3%AB"}))
+    join(lab, "b")
+    assert lab.get("/api/projects", headers={"X-Account": "zo%C3%AB"}).status_code == 401

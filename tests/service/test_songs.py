@@ -1,3 +1,6 @@
+import csv
+
+import numpy as np
 import pytest
 
 from songtree.audio.synthetic import THEMES
@@ -98,3 +101,46 @@ def test_a_recording_added_later_gets_the_names_that_were_given(singers):
         next(each for each in phrases(singers) if each["recording"] == "song.wav")["name"]
         == "opening"
     )
+
+
+def test_a_bout_gap_that_was_only_tried_is_not_stored(singers):
+    first, *_, last = dict.fromkeys(each["name"] for each in phrases(singers))
+    singers.post(f"{SONG}/rename", {"level": "phrase", "name": first, "to": "opening"})
+    before = [each["positions"] for each in phrases(singers)]
+    singers.post(f"{SONG}/rename", {"level": "phrase", "name": last, "to": "end"}, bout_gap_s=0.01)
+    assert [each["positions"] for each in phrases(singers)] == before
+    piece = singers.get(SONG, bout_gap_s=0.01)["structure"]["phrase_occurrences"][0]
+    singers.post(f"{SONG}/mark", {"level": "phrase", "was": as_sent(piece)}, bout_gap_s=0.01)
+    assert [each["positions"] for each in phrases(singers)] == [before[0][1:], *before[1:]]
+
+
+def test_a_recording_with_everything_unmarked_stays_so_also_in_a_copy(song):
+    for level in ("phrase", "theme"):
+        for each in song.get(SONG)["structure"][f"{level}_occurrences"]:
+            last = song.post(f"{SONG}/mark", {"level": level, "was": as_sent(each)})
+    song.post("label-sets", {"name": "Copy", "copy_of": "set:1"})
+    for path in (SONG, "label-sets/2/song"):
+        found = song.get(path)["structure"]
+        assert (found["origin"], found["phrases"], found["themes"]) == ("annotated", [], [])
+    song.undo(last)
+    assert len(song.get(SONG)["structure"]["theme_occurrences"]) == 1
+    ok(song.send("DELETE", "label-sets/2/song"))
+    assert song.get("label-sets/2/song")["structure"]["phrases"]
+
+
+def test_names_go_with_a_copy_and_neither_merge_nor_shift_unasked(singers):
+    example = as_sent(phrases(singers)[0])
+    other = next(each["name"] for each in phrases(singers) if each["name"] != example["name"])
+    renaming = {"level": "phrase", "name": example["name"], "merge": False, "example": example}
+    assert "already" in refusal(singers.send("POST", f"{SONG}/rename", renaming | {"to": other}), 409)
+    singers.post(f"{SONG}/rename", renaming | {"to": "opening"})
+    singers.post(f"{SONG}/rename", {"level": "phrase", "name": other, "to": example["name"]})
+    assert "“up”" in refusal(singers.send("POST", f"{SONG}/rename", renaming | {"to": "up"}), 409)
+    singers.post("label-sets", {"name": "Copy", "copy_of": "set:1"})
+    assert singers.get("label-sets/2/song") == singers.get(SONG)
+
+
+def test_the_similarity_download_holds_the_similarities(singers):
+    rows = csv.DictReader(singers.get(f"{SONG}/similarity.csv").text.lstrip("\ufeff").splitlines())
+    table = [[float(row[f"Similarity to {n}.wav"]) for n in (1, 2, 3)] for row in rows]
+    assert np.allclose(table, singers.get(f"{SONG}/similarity")["similarity"], atol=1e-4)

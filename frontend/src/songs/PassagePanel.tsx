@@ -8,12 +8,14 @@ import { count } from "../ui/format";
 import { Empty } from "../ui/states";
 import { useSelection } from "../units/selection";
 import { commonScale, type Unit } from "../units/units";
-import { type Level, type Song, type SongEdits, spanOf } from "./song";
+import { type Level, type Song, type SongEdits, spanOf, useHeldWhileTyping } from "./song";
 
 const PICTURES = 9;
 
 /** The selected units, and the phrase and theme that they are or could be. */
-export function PassagePanel({ song, edits }: { song: Song; edits: SongEdits }) {
+export function PassagePanel(props: { song: Song; edits: SongEdits }) {
+  const { edits } = props;
+  const [song, holding] = useHeldWhileTyping(props.song);
   const ids = useSelection((state) => state.ids);
   const bout = song.bouts.find((each) => each.some(({ id }) => ids.has(id)));
   if (!bout) {
@@ -47,7 +49,7 @@ export function PassagePanel({ song, edits }: { song: Song; edits: SongEdits }) 
         {(["phrase", "theme"] as const).map((level) => (
           <PassageForm
             key={`${level} ${units[0].id} ${units.length}`}
-            {...{ song, edits, level, bout, range }}
+            {...{ song, edits, level, bout, range, holding }}
           />
         ))}
       </Editable>
@@ -61,6 +63,7 @@ function PassageForm(props: {
   level: Level;
   bout: Unit[];
   range: readonly [number, number];
+  holding: ReturnType<typeof useHeldWhileTyping>[1];
 }) {
   const { song, edits, level, bout } = props;
   const [from, to] = props.range;
@@ -97,7 +100,7 @@ function PassageForm(props: {
     </span>
   );
   return (
-    <div className="stack tight">
+    <div className="stack tight" {...props.holding}>
       <Field label={passage ? `This ${level} is` : `Mark as a ${level} named`}>
         <InlineInput
           list={listId}

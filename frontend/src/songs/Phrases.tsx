@@ -1,19 +1,31 @@
 import { Download } from "lucide-react";
+import { useState } from "react";
 import { Editable } from "../accounts/Editable";
-import { projectUrl } from "../api/client";
+import { projectUrl, type Schemas } from "../api/client";
 import { useLabels } from "../labels/labels";
 import { useView } from "../shell/view";
 import { PlayButton } from "../sound/PlayButton";
 import { colour } from "../ui/colours";
 import { Dot, Field, InlineInput } from "../ui/controls";
+import { FormDialog } from "../ui/Dialog";
 import { count, rounded, whole } from "../ui/format";
 import { Notice } from "../ui/states";
 import { Chip } from "./Chip";
-import { type Level, type Song, type SongEdits, useSongParams } from "./song";
+import { type Level, type Song, type SongEdits, useHeldWhileTyping, useSongParams } from "./song";
 
 const percent = (share: number) => `${Math.round(100 * share)}%`;
 
-export function Phrases({ song, edits }: { song: Song; edits: SongEdits }) {
+export function Phrases(props: { song: Song; edits: SongEdits }) {
+  const { edits } = props;
+  const [song, holding] = useHeldWhileTyping(props.song);
+  const [merging, setMerging] = useState<Schemas["Renaming"]>();
+  const rename = (level: Level, name: string, to: string) => {
+    const example = song[`${level}s`].find((each) => each.name === name)?.span;
+    const renaming = { level, name, to, example };
+    if (song.structure[`${level}s`].some((each) => each.name === to)) setMerging(renaming);
+    // The page shows the error of a failed edit.
+    else edits.rename({ ...renaming, merge: false }).catch(() => {});
+  };
   const { phrases, themes, coverage, origin, bout_gap_s } = song.structure;
   const view = useView();
   const labels = useLabels();
@@ -24,7 +36,8 @@ export function Phrases({ song, edits }: { song: Song; edits: SongEdits }) {
         className="quiet"
         aria-label={`Name of ${level} ${value}`}
         value={value}
-        onCommit={(to) => to && edits.rename({ level, name: value, to })}
+        required
+        onCommit={(to) => to && rename(level, value, to)}
       />
     </Editable>
   );
@@ -117,7 +130,7 @@ export function Phrases({ song, edits }: { song: Song; edits: SongEdits }) {
       </section>
       {phrases.length > 0 && (
         <section className="card">
-          <table className="passages">
+          <table className="passages" {...holding}>
             {head("Phrase", "Typical rendition")}
             <tbody>
               {phrases.map((phrase) => (
@@ -141,7 +154,7 @@ export function Phrases({ song, edits }: { song: Song; edits: SongEdits }) {
       )}
       {themes.length > 0 && (
         <section className="card">
-          <table className="passages">
+          <table className="passages" {...holding}>
             {head("Theme", "Its phrases")}
             <tbody>
               {themes.map((theme, index) => (
@@ -160,6 +173,19 @@ export function Phrases({ song, edits }: { song: Song; edits: SongEdits }) {
             </tbody>
           </table>
         </section>
+      )}
+      {merging && (
+        <FormDialog
+          title={`Merge two ${merging.level}s?`}
+          action="Merge"
+          onSubmit={() => edits.rename({ ...merging, merge: true })}
+          onClose={() => setMerging(undefined)}
+        >
+          <p>
+            There is already a {merging.level} called “{merging.to}”. Every rendition of “
+            {merging.name}” would become one of it.
+          </p>
+        </FormDialog>
       )}
     </>
   );

@@ -1,5 +1,5 @@
 import { keepPreviousData, useMutation } from "@tanstack/react-query";
-import { useMemo } from "react";
+import { useMemo, useState } from "react";
 import { api, reply, type Schemas } from "../api/client";
 import { useProjectId, useProjectQuery } from "../api/queries";
 import { commit } from "../history/outbox";
@@ -73,6 +73,16 @@ export function useSong() {
 
 export type Song = NonNullable<ReturnType<typeof useSong>["song"]>;
 
+/**
+ * The song as it was when someone began to type in the element that gets `holding`. Another's edit
+ * can renumber or reshape the phrases, which would take the box away or give it to another phrase.
+ */
+export function useHeldWhileTyping(song: Song) {
+  const [held, setHeld] = useState<Song>();
+  const holding = { onInput: () => setHeld(held ?? song), onBlur: () => setHeld(undefined) };
+  return [held ?? song, holding] as const;
+}
+
 export function spanOf(name: string, units: Unit[]): Schemas["PassageIn"] {
   const { recording_id, channel, onset_s } = units[0];
   return {
@@ -105,7 +115,7 @@ export function useSongEdits() {
         () => false,
       ),
     rename: (body: Schemas["Renaming"]) =>
-      mutate(
+      mutateAsync(
         reply(
           api.POST("/api/projects/{project_id}/label-sets/{label_set_id}/song/rename", {
             params,

@@ -19,9 +19,12 @@ interface Props {
   clustering: Clustering;
   cluster: Cluster;
   pictureWidth: number;
+  /** Someone else has split or merged it while its name was being typed. */
+  gone: boolean;
   chosen: boolean;
   ticked: boolean;
   onChoose: () => void;
+  onNaming: (typing: boolean) => void;
   onTick: () => void;
   onSplit: () => void;
 }
@@ -30,9 +33,11 @@ export function ClusterCard({
   clustering,
   cluster,
   pictureWidth,
+  gone,
   chosen,
   ticked,
   onChoose,
+  onNaming,
   onTick,
   onSplit,
 }: Props) {
@@ -55,14 +60,18 @@ export function ClusterCard({
     .sort((a, b) => b[1] - a[1])
     .map(([label, n]) => `“${label}” ×${n}`)
     .join(", ");
-  const what = `cluster ${cluster.number}`;
+  const what = gone ? "the former cluster" : `cluster ${cluster.number}`;
   return (
     <li
       ref={ref}
       className="card stack tight cluster-card"
       aria-current={chosen}
       style={{ borderTopColor: cluster.colour }}
-      onFocus={onChoose}
+      onFocus={(event) => {
+        onChoose();
+        if (event.target.matches("input.quiet")) onNaming(true);
+      }}
+      onBlur={() => onNaming(false)}
     >
       <div className="row tight">
         <input
@@ -70,22 +79,24 @@ export function ClusterCard({
           aria-label={`Tick ${what} for merging`}
           title="Tick to merge"
           checked={ticked}
+          disabled={gone}
           onChange={onTick}
         />
-        <h3>{cluster.number}</h3>
+        <h3>{gone ? "–" : cluster.number}</h3>
         <Editable>
           <InlineInput
             className="quiet grow"
             aria-label={`Name of ${what}`}
             placeholder="Name this type"
             value={cluster.name}
-            onCommit={(name) =>
+            onCommit={(name, was) =>
               save(projectId, {
                 kind: "name",
                 runId: clustering.run.id,
                 nodes: cluster.key,
                 name,
-                was: cluster.name,
+                was,
+                if_recut: clustering.linked ? undefined : "refuse",
               })
             }
           />
@@ -94,7 +105,7 @@ export function ClusterCard({
         <IconButton
           icon={Split}
           label={`Split ${what}`}
-          disabled={!canSplit(clustering.tree, cluster.nodes)}
+          disabled={gone || !canSplit(clustering.tree, cluster.nodes)}
           onClick={onSplit}
         />
       </div>
@@ -114,7 +125,7 @@ export function ClusterCard({
           {count(cluster.leaves.length, "unit")}
         </Link>
         <span className="muted clip" title={makeUp}>
-          {makeUp}
+          {gone ? "Just split or merged by someone else" : makeUp}
         </span>
       </p>
     </li>

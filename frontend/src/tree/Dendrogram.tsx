@@ -7,7 +7,8 @@ import { useSize, useWheel } from "../ui/hooks";
 import type { Grouping } from "../units/grouping";
 import { useSelection } from "../units/selection";
 import { BranchCard } from "./BranchCard";
-import { type Cluster, type Clustering, maxClusters, useCutter } from "./clustering";
+import { type Cluster, type Clustering } from "./clustering";
+import { maxClusters, useCutter } from "./cutting";
 import { type Branch, layOut, scales, strip, type Zoom } from "./layout";
 
 interface Props {
@@ -268,7 +269,9 @@ export function Dendrogram({
             onPointerDown={dragCut}
             onKeyDown={(event) => {
               const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
-              if (step) setCut(k + step);
+              if (!step) return;
+              event.preventDefault();
+              setCut(k + step);
             }}
           >
             <rect

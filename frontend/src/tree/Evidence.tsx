@@ -9,6 +9,7 @@ import { FindingsPlot } from "../figures/FindingsPlot";
 import { Scores, useComparison } from "../labels/comparison";
 import { LabelSetPicker } from "../labels/Labelling";
 import { useLabels } from "../labels/labels";
+import { Copied } from "../runs/Provenance";
 import { RunProgress } from "../runs/RunProgress";
 import { analysesOf, isUnfinished, useRuns, useStartRun } from "../runs/runs";
 import { useView } from "../shell/view";
@@ -17,7 +18,8 @@ import { count } from "../ui/format";
 import { useSettled } from "../ui/hooks";
 import { SchemaFacts, useSchemas } from "../ui/SchemaForm";
 import { Failure, Notice } from "../ui/states";
-import { type Clustering, maxClusters, useCutter } from "./clustering";
+import type { Clustering } from "./clustering";
+import { maxClusters, useCutter } from "./cutting";
 
 const PLOT_HEIGHT = 150;
 
@@ -54,7 +56,8 @@ export function Evidence({ clustering }: { clustering: Clustering }) {
             max={maxClusters(clustering.tree)}
             aria-label="Number of clusters"
             value={String(k)}
-            onCommit={(text) => setCut(Math.round(Number(text)))}
+            required
+            onCommit={(text) => text && setCut(Number(text))}
           />
           <button type="button" aria-label="More clusters" onClick={() => setCut(k + 1)}>
             <Plus />
@@ -63,11 +66,26 @@ export function Evidence({ clustering }: { clustering: Clustering }) {
             type="button"
             className="quiet"
             disabled={clustering.cutText === String(advice.k)}
-            onClick={() => setCut(advice.k)}
+            onClick={() => setCut(advice.k, { level: true })}
           >
             {advice.clear ? "Suggested" : "Best guess"}: {advice.k}
           </button>
         </div>
+        {clustering.byHand.length > 0 && (
+          <p className="small muted">
+            Changing the number keeps the {count(clustering.byHand.length, "cluster")} split off or
+            merged by hand.
+          </p>
+        )}
+        {clustering.linked && (
+          <Notice>
+            This cut is only in this tab’s link. The project’s has{" "}
+            {count(clustering.saved.cut.length, "cluster")}.{" "}
+            <Link className="nowrap" to={view.link("tree", { cut: null })}>
+              Show that
+            </Link>
+          </Notice>
+        )}
         {advice.clear ? (
           <p className="small muted">{advice.sentence}</p>
         ) : (
@@ -125,8 +143,7 @@ function Agreement({ clustering }: { clustering: Clustering }) {
       {data?.scores && <Scores scores={data.scores} />}
       <p className="small muted">
         {data && `On ${count(data.units, "labelled unit")}; 1 is a perfect match. `}
-        {set.from_run &&
-          `These labels began as run ${set.from_run}, so they are no independent test. `}
+        <Copied comparison={data} />
         <Link className="nowrap" to={view.link("compare")}>
           See where they differ
         </Link>

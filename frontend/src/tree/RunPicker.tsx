@@ -1,5 +1,6 @@
 import { Network } from "lucide-react";
 import { Link } from "react-router";
+import { OutOfDate } from "../runs/Provenance";
 import { runTitle, useRuns } from "../runs/runs";
 import { Page } from "../shell/Page";
 import { useView } from "../shell/view";
@@ -22,15 +23,7 @@ export function RunPicker() {
         options={runs.map((each) => [each.id, `${each.id} · ${runTitle(each)}`])}
         onChange={(id) => view.set({ run: id, cut: null, group: null })}
       />
-      {run.out_of_date && (
-        <Link
-          to={view.link("runs")}
-          className="badge caution"
-          title="Units were added, moved or deleted after this run. It shows them as they were. Run again to take the changes in."
-        >
-          Out of date
-        </Link>
-      )}
+      <OutOfDate run={run} />
     </>
   );
 }

@@ -1,7 +1,7 @@
-import { Editable, useCanEdit } from "../accounts/Editable";
-import { save } from "../history/outbox";
+import { Editable } from "../accounts/Editable";
+import { SecretDialog } from "../accounts/SecretDialog";
 import "./tree.css";
-import { FileText, Maximize2, Merge, Tags, ZoomIn, ZoomOut } from "lucide-react";
+import { FileText, Link2, Maximize2, Merge, Tags, ZoomIn, ZoomOut } from "lucide-react";
 import { useMemo, useState } from "react";
 import { Link } from "react-router";
 import { projectUrl } from "../api/client";
@@ -19,8 +19,9 @@ import { GroupingPicker, grouped, Legend, useGrouping } from "../units/grouping"
 import { useSelection } from "../units/selection";
 import { BRANCH_EXAMPLES } from "./BranchCard";
 import { CLUSTER_EXAMPLES, ClusterCard } from "./ClusterCard";
-import { type Clustering, typicalUnits, useClustering, useCutter } from "./clustering";
-import { keyOf, merge, split } from "./cuts";
+import { type Cluster, type Clustering, typicalUnits, useClustering } from "./clustering";
+import { useCutter } from "./cutting";
+import { keyOf, leftmost, merge, split } from "./cuts";
 import { Dendrogram, FIRM_SUPPORT } from "./Dendrogram";
 import { Evidence } from "./Evidence";
 import type { Zoom } from "./layout";
@@ -56,7 +57,6 @@ function TreeView({ clustering }: { clustering: Clustering }) {
   const projectId = useProjectId();
   const view = useView();
   const setCut = useCutter(clustering);
-  const canEdit = useCanEdit();
   const hasLabels = useLabelSets().data?.some(({ from_run }) => from_run === run.id);
   const grouping = useGrouping(`set:${useLabels().set?.id}`);
   const legend = useMemo(() => grouped(grouping, clustering.units), [grouping, clustering.units]);
@@ -65,7 +65,17 @@ function TreeView({ clustering }: { clustering: Clustering }) {
   const [hovered, setHovered] = useState<number | null>(null);
   const [chosenKey, setChosenKey] = useState<string>();
   const [tickedKeys, setTickedKeys] = useState<string[]>([]);
-  const [saving, setSaving] = useState(false);
+  // The cut is noted when the dialog opens, so that what is saved is what was on screen.
+  const [saving, setSaving] = useState<Clustering>();
+  const [link, setLink] = useState<string>();
+  const [naming, setNaming] = useState<Cluster>();
+  // A cluster whose name is being typed keeps its card, even if someone else cuts it away.
+  const cards =
+    naming && !clusters.some(({ key }) => key === naming.key)
+      ? [...clusters, naming].sort((a, b) => leftmost(tree, a.nodes) - leftmost(tree, b.nodes))
+      : clusters;
+  // Nor may a run that finishes meanwhile take this one's place.
+  const pinRun = () => view.set({ run: run.id });
 
   const [measure, { width }] = useSize();
   const columns = Math.max(Math.floor(width / (width > 1100 ? 320 : 262)), 1);
@@ -80,9 +90,7 @@ function TreeView({ clustering }: { clustering: Clustering }) {
       .filter(({ name }) => name)
       .sort((a, b) => b.leaves.length - a.leaves.length);
     const nodes = keyOf(merged[merged.length - 1]);
-    if (largest && canEdit && !clustering.names[nodes])
-      save(projectId, { kind: "name", runId: run.id, nodes, name: largest.name, was: "" });
-    setCut(merged);
+    setCut(merged, { names: largest && { [nodes]: largest.name } });
     setTickedKeys([]);
   };
   const step = (by: number) => setChosenKey(clusters[clamp(at + by, 0, clusters.length - 1)].key);
@@ -105,6 +113,7 @@ function TreeView({ clustering }: { clustering: Clustering }) {
     m: mergeTicked,
     Escape: () => {
       setChosenKey(undefined);
+      setTickedKeys([]);
       useSelection.getState().select([]);
     },
   });
@@ -130,6 +139,13 @@ function TreeView({ clustering }: { clustering: Clustering }) {
       tools={
         <>
           <RunPicker />
+          <IconButton
+            icon={Link2}
+            label="Copy a link to this cut"
+            onClick={() =>
+              setLink(location.origin + view.link("tree", { run: run.id, cut: clustering.cutText }))
+            }
+          />
           {hasLabels ? (
             <Link
               className="button"
@@ -202,7 +218,7 @@ function TreeView({ clustering }: { clustering: Clustering }) {
           Merge
         </button>
         <Editable>
-          <button type="button" onClick={() => setSaving(true)}>
+          <button type="button" onClick={() => { pinRun(); setSaving(clustering); }}>
             <Tags />
             Save as labels
           </button>
@@ -215,14 +231,16 @@ function TreeView({ clustering }: { clustering: Clustering }) {
         aria-label="Clusters"
       >
         {width > 0 &&
-          clusters.map((cluster, index) => (
+          cards.map((cluster) => (
             <ClusterCard
               key={cluster.key}
               clustering={clustering}
               cluster={cluster}
               pictureWidth={Math.floor(((width + 8) / columns - 32) / CLUSTER_EXAMPLES)}
-              chosen={index === at}
-              ticked={ticked.includes(index)}
+              gone={!clusters.includes(cluster)}
+              chosen={cluster.key === chosenKey}
+              ticked={tickedKeys.includes(cluster.key)}
+              onNaming={(typing) => { if (typing) pinRun(); setNaming(typing ? cluster : undefined); }}
               onChoose={() => setChosenKey(cluster.key)}
               onTick={() =>
                 setTickedKeys((keys) =>
@@ -231,18 +249,23 @@ function TreeView({ clustering }: { clustering: Clustering }) {
                     : [...keys, cluster.key],
                 )
               }
-              onSplit={() => setCut(split(tree, cut, index))}
+              onSplit={() => setCut(split(tree, cut, clusters.indexOf(cluster)))}
             />
           ))}
       </ul>
       {saving && (
         <NewLabelSetDialog
           title="Save these clusters as labels"
-          name={`Run ${run.id}, ${count(clusters.length, "type")}`}
+          name={`Run ${run.id}, ${count(saving.clusters.length, "type")}`}
           hint="Each unit gets its cluster’s name, or else its number. You can then correct labels one by one."
-          copyOf={`run:${run.id}:${clustering.cutText}`}
-          onClose={() => setSaving(false)}
+          copyOf={`run:${run.id}:${saving.cutText}`}
+          onClose={() => setSaving(undefined)}
         />
+      )}
+      {link && (
+        <SecretDialog title="Link to this cut" secret={link} onClose={() => setLink(undefined)}>
+          It shows this run at this cut to anyone in the project, however the cut moves later.
+        </SecretDialog>
       )}
     </Page>
   );

@@ -1,14 +1,13 @@
 import { createContext, type ReactNode, use, useMemo } from "react";
-import { useCanEdit } from "../accounts/Editable";
 import { api, reply, type Schemas } from "../api/client";
-import { useProjectId, useProjectQuery } from "../api/queries";
-import { save, usePending } from "../history/outbox";
+import { useProjectQuery } from "../api/queries";
+import { usePending } from "../history/outbox";
 import { type Run, useRuns } from "../runs/runs";
 import { useView } from "../shell/view";
 import { COLOUR_COUNT, colour } from "../ui/colours";
-import { clamp } from "../ui/format";
 import { commonScale, type Unit, unitsOf } from "../units/units";
-import { type Cut, formatCut, keyOf, levelCut, parseCut } from "./cuts";
+import { type Cut, keyOf } from "./cuts";
+import { CutTrouble, type ShownCut, useCuts } from "./cutting";
 import { Tree } from "./tree";
 
 export interface Cluster {
@@ -32,11 +31,12 @@ interface Grown {
   scale_s: number;
 }
 
-export interface Clustering extends Grown {
+export interface Clustering extends Grown, ShownCut {
   run: Run;
-  cut: Cut;
-  /** As the API takes it. */
-  cutText: string;
+  /** The project's cut. */
+  saved: ShownCut;
+  /** Whether the URL shows another in its place. */
+  linked: boolean;
   /** By key, whether or not the cluster is in this cut. */
   names: Record<string, string>;
   clusters: Cluster[];
@@ -76,29 +76,17 @@ function useNames(run_id: number) {
     { enabled: !!run_id },
   );
   const pending = usePending("name");
+  const cuts = usePending("cut");
   return useMemo(
-    () => ({
+    (): Record<string, string> => ({
+      ...Object.assign({}, ...cuts.map((op) => op.runId === run_id && op.names)),
       ...data,
       ...Object.fromEntries(
         pending.filter((op) => op.runId === run_id).map((op) => [op.nodes, op.name]),
       ),
     }),
-    [data, pending, run_id],
+    [data, pending, cuts, run_id],
   );
-}
-
-function useSavedCut(run_id: number) {
-  const { data } = useProjectQuery(
-    ["cuts", run_id],
-    (path) =>
-      reply(
-        api.GET("/api/projects/{project_id}/runs/{run_id}/cut", {
-          params: { path: { ...path, run_id } },
-        }),
-      ),
-    { enabled: !!run_id },
-  );
-  return usePending("cut").findLast((op) => op.runId === run_id)?.cut ?? data?.cut;
 }
 
 /** Provides the run and cut in the URL, or else the newest finished clustering at its saved cut. */
@@ -130,13 +118,13 @@ export function ClusteringProvider({ children }: { children: ReactNode }) {
   }, [result]);
 
   const names = useNames(run_id);
-  const saved = useSavedCut(run_id);
-  const wanted = (asked && view.get("cut")) || saved;
+  const badRun = !!view.get("run") && !asked;
+  const cuts = useCuts(run_id, grown?.tree, badRun ? null : view.get("cut"));
   const clustering = useMemo((): Clustering | undefined => {
-    if (!grown || !run || !wanted) return;
+    if (!grown || !run || !cuts) return;
     const { tree } = grown;
-    const cutText = formatCut(tree, parseCut(tree, wanted) ?? levelCut(tree, grown.result.k));
-    const cut = parseCut(tree, cutText) as Cut;
+    const { shown, saved, linked } = cuts;
+    const { cut } = shown;
     const colours = coloursOf(tree, cut);
     const clusterOf = new Array<Cluster>(tree.leafCount);
     const clusters = cut.map((nodes, index) => {
@@ -156,8 +144,8 @@ export function ClusteringProvider({ children }: { children: ReactNode }) {
       for (const leaf of leaves) clusterOf[leaf] = cluster;
       return cluster;
     });
-    return { ...grown, run, cut, cutText, names, clusters, clusterOf };
-  }, [grown, run, wanted, names]);
+    return { ...grown, ...shown, run, saved, linked, names, clusters, clusterOf };
+  }, [grown, run, cuts, names]);
 
   const failed = runs.error ? runs : query;
   const state = useMemo(
@@ -169,26 +157,21 @@ export function ClusteringProvider({ children }: { children: ReactNode }) {
     }),
     [clustering, finished?.length, failed.error, failed.refetch],
   );
-  return <Context value={state}>{children}</Context>;
+  return (
+    <Context value={state}>
+      {children}
+      {clustering && (
+        <CutTrouble
+          clustering={clustering}
+          badCut={!!cuts?.badLink}
+          badRun={badRun}
+        />
+      )}
+    </Context>
+  );
 }
 
-/**
- * A function that moves the cut, to a number of clusters or to any nodes.
- * It is saved as an edit. A viewer's cut, or one still being dragged, lives in the URL instead.
- */
-export function useCutter({ run, tree }: Clustering, { dragging = false } = {}) {
-  const view = useView();
-  const projectId = useProjectId();
-  const saves = useCanEdit() && !dragging;
-  return (to: number | Cut) => {
-    const cut =
-      typeof to === "number" ? String(clamp(to, 1, maxClusters(tree))) : formatCut(tree, to);
-    if (saves) save(projectId, { kind: "cut", runId: run.id, cut });
-    view.set({ run: run.id, cut: saves ? null : cut });
-  };
-}
-
-export const maxClusters = (tree: Tree) => Math.min(tree.leafCount, 200);
+export { useCutter } from "./cutting";
 
 /** A few units that show what these branches hold, the most typical first. */
 export function typicalUnits(

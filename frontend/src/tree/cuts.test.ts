@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { formatCut, levelCut, merge, parseCut, split } from "./cuts";
+import { guessByHand, shapedByHand, withCount } from "./recutting";
 import { Tree } from "./tree";
 
 // ((0, 1), 2) and (3, 4): the merges are nodes 5, 6 (3 and 4), 7 and 8.
@@ -44,5 +45,38 @@ describe("a cut", () => {
 
   test.each(["0", "6", "7_7", "7_3", "8_0", "7_99", "x", ""])("is refused for %j", (text) => {
     expect(parseCut(tree, text)).toBeNull();
+  });
+});
+
+describe("another number of clusters", () => {
+  const level = (k: number) => ({ cut: levelCut(tree, k), byHand: [] });
+  const counts = (from: Parameters<typeof withCount>[1]) =>
+    [1, 2, 3, 4, 5].map((k) => formatCut(tree, withCount(tree, from, k).cut));
+
+  test("keeps a split, even of the branch that would be merged first", () => {
+    const parted = shapedByHand(level(2), split(tree, levelCut(tree, 2), 1));
+    expect(counts(parted)).toEqual(["7_3_4", "7_3_4", "7_3_4", "4", "5"]);
+    expect(counts(withCount(tree, parted, 5))[2]).toBe("7_3_4");
+  });
+
+  test("keeps a merge, even of the two halves that would be parted first", () => {
+    const joined = shapedByHand(level(3), merge(tree, levelCut(tree, 3), [0, 1]));
+    expect(counts(joined)).toEqual(["2", "2", "7_3_4", "7_3_4", "7_3_4"]);
+  });
+
+  test("merges and parts what is left around a merge of distant branches", () => {
+    const joined = shapedByHand(level(5), merge(tree, levelCut(tree, 5), [0, 4]));
+    expect(counts(joined).slice(1, 4)).toEqual(["0.4_1.2.3", "0.4_1.2_3", "0.4_1_2_3"]);
+    expect(counts(withCount(tree, joined, 2)).slice(2, 4)).toEqual(["0.4_1.2_3", "0.4_1_2_3"]);
+  });
+
+  test("takes a split further when nothing else is left", () => {
+    expect(counts(shapedByHand(level(1), levelCut(tree, 2)))[2]).toBe("3");
+  });
+
+  test("tells the hand-made clusters of a cut that has no record", () => {
+    expect(guessByHand(tree, [[5, 6], [2]])).toContain("5.6");
+    expect(guessByHand(tree, [[7], [3], [4]])).toEqual(["3", "4"]);
+    for (const k of [1, 3, 5]) expect(guessByHand(tree, levelCut(tree, k))).toEqual([]);
   });
 });

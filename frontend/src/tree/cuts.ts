@@ -6,6 +6,8 @@ export type Cut = number[][];
 const ascending = (nodes: number[]) => nodes.toSorted((a, b) => a - b);
 export const keyOf = (nodes: number[]) => ascending(nodes).join(".");
 export const levelCut = (tree: Tree, k: number): Cut => tree.cut(k).map((node) => [node]);
+export const leftmost = (tree: Tree, nodes: number[]) =>
+  Math.min(...nodes.map((node) => tree.first[node]));
 
 /** Read `8` or `12.15_20_31`, as the API does. Null if it is no cut of this tree. */
 export function parseCut(tree: Tree, text: string): Cut | null {
@@ -25,9 +27,8 @@ export function parseCut(tree: Tree, text: string): Cut | null {
 
 /** A number where a level line gives this cut, and otherwise its nodes. */
 export function formatCut(tree: Tree, cut: Cut): string {
-  const leftmost = (nodes: number[]) => Math.min(...nodes.map((node) => tree.first[node]));
   const spelt = cut
-    .toSorted((a, b) => leftmost(a) - leftmost(b))
+    .toSorted((a, b) => leftmost(tree, a) - leftmost(tree, b))
     .map(keyOf)
     .join("_");
   return cut.length === 1 || spelt === tree.cut(cut.length).join("_") ? String(cut.length) : spelt;
