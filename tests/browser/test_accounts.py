@@ -2,8 +2,14 @@ import subprocess
 
 from playwright.sync_api import expect
 
+from songtree.accounts import credentials
+from songtree.accounts.credentials import invite
+from songtree.accounts.models import User
+from songtree.installation import Installation
+from songtree.operations.schema import migrate
+from songtree.settings import Settings
 from tests.browser.conftest import assert_accessible, button, open_page, saved
-from tests.people import PASSWORD
+from tests.people import PASSWORD, bearer
 from tests.projects import Project, ok
 from tests.servers import SONGTREE, Redis, Server, environment
 
@@ -79,3 +85,57 @@ def test_a_lab_gets_accounts_roles_a_blind_observer_and_word_of_missing_workers(
             saved(page)
             assert list(project.labels(blind).values()) == ["cry"]
             page.goto("about:blank")
+
+
+def test_an_unsaved_edit_waits_for_its_author_and_goes_under_no_other_name(
+    page, archive, tmp_path, console_errors
+):
+    def enter(name):
+        page.get_by_label("Name", exact=True).fill(name)
+        page.get_by_label("Password").fill(PASSWORD)
+        button(page, "Sign in").click()
+
+    with Installation(Settings(data_dir=tmp_path)).held() as site:
+        migrate(site.engine)
+        with site.sessions.begin() as db:
+            for name in ("ann", "ben"):
+                invite(db, name, administrator=True)
+                credentials.set_password(db, db.get(User, name), PASSWORD)
+        headers = bearer(site, "ann")
+    with Server("--accounts", data_dir=tmp_path) as server:
+        server.client.headers.update(headers)
+        opened = ok(server.client.post("/api/projects/archive?name=a", content=archive))
+        project = Project(server.client, id=opened["id"])
+        page.goto(f"{server.url}/projects/{project.id}/units?by=recording&sort=time")
+        enter("ann")
+        tile = page.get_by_role("listbox", name="Units").get_by_role("option").first
+        tile.click()
+        page.route("**/labels", lambda route: route.abort(), times=1)
+        page.keyboard.press("3")
+        expect(page.get_by_role("alert")).to_contain_text("Not saved")
+
+        # As from another tab, which shares this one's cookie.
+        with page.expect_event("load"):
+            page.request.post(
+                f"{server.url}/api/session", data={"name": "ben", "password": PASSWORD}
+            )
+            page.evaluate("document.querySelector('.trouble .primary')?.click()")
+        expect(page.get_by_role("link", name="ben")).to_be_visible()
+        expect(tile).to_contain_text("moan")
+        saved(page)
+        expect(button(page, "Undo")).to_be_disabled()
+        assert project.labels()[1] == "moan"
+
+        page.context.clear_cookies()
+        enter("ann")
+        button(page, "Try again").click()
+        saved(page)
+        assert (project.labels()[1], project.get("edits")[0]["author"]) == ("cry", "ann")
+
+        open_page(page, "People")
+        page.get_by_label("Account name").fill("ann")
+        button(page, "Add as annotator").click()
+        expect(page.get_by_role("alert")).to_contain_text("already a member")
+        expect(page.get_by_label("Role of ann")).to_have_value("owner")
+        page.goto("about:blank")
+    console_errors[:] = [e for e in console_errors if "Failed to load resource" not in e]

@@ -47,6 +47,8 @@ def test_a_corrected_edge_takes_its_unit_from_the_next_phrase_and_is_undone(sing
     assert [each["positions"] for each in after[:2]] == [[0, 1, 2, 3, 4], [5, 6, 7]]
     assert after[2:] == before[2:]
     assert "elsewhere" in refusal(singers.send("POST", f"{SONG}/mark", marking), 409)
+    unaware = {"level": "phrase", "now": as_sent(before[1]), "over": [as_sent(before[1])]}
+    assert "elsewhere" in refusal(singers.send("POST", f"{SONG}/mark", unaware), 409)
     deleted = ok(singers.send("DELETE", "label-sets/1"))
     singers.undo(deleted)
     assert phrases(singers) == after
@@ -132,7 +134,9 @@ def test_names_go_with_a_copy_and_neither_merge_nor_shift_unasked(singers):
     example = as_sent(phrases(singers)[0])
     other = next(each["name"] for each in phrases(singers) if each["name"] != example["name"])
     renaming = {"level": "phrase", "name": example["name"], "merge": False, "example": example}
-    assert "already" in refusal(singers.send("POST", f"{SONG}/rename", renaming | {"to": other}), 409)
+    assert "already" in refusal(
+        singers.send("POST", f"{SONG}/rename", renaming | {"to": other}), 409
+    )
     singers.post(f"{SONG}/rename", renaming | {"to": "opening"})
     singers.post(f"{SONG}/rename", {"level": "phrase", "name": other, "to": example["name"]})
     assert "“up”" in refusal(singers.send("POST", f"{SONG}/rename", renaming | {"to": "up"}), 409)

@@ -8,6 +8,14 @@ from songtree.recordings.models import recordings_of
 from songtree.songs.models import ClearedSong, Passage
 
 
+def overlap(span: MarkedSpan, other: MarkedSpan) -> bool:
+    """Whether two spans of one level share a stretch."""
+    alike = all(
+        getattr(span, key) == getattr(other, key) for key in ("level", "recording", "channel")
+    )
+    return alike and span.onset_s < other.offset_s and span.offset_s > other.onset_s
+
+
 def without(
     spans: Sequence[MarkedSpan], gap: MarkedSpan, units: Sequence[LabelledUnit]
 ) -> list[MarkedSpan]:
@@ -16,8 +24,7 @@ def without(
     middles_s = [(u.onset_s + u.offset_s) / 2 for u in units if (u.recording, u.channel) == track]
     left = []
     for span in spans:
-        alike = span.level == gap.level and (span.recording, span.channel) == track
-        if not (alike and span.onset_s < gap.offset_s and span.offset_s > gap.onset_s):
+        if not overlap(span, gap):
             left.append(span)
             continue
         remnants = span._replace(offset_s=gap.onset_s), span._replace(onset_s=gap.offset_s)

@@ -17,7 +17,7 @@ from songtree.recordings.models import recordings_of
 from songtree.runs.models import Run
 from songtree.runs.results import load_result
 from songtree.songs.models import PassageLevel
-from songtree.songs.passages import forget_passages, store_passages, without
+from songtree.songs.passages import forget_passages, overlap, store_passages, without
 from songtree.songs.transcripts import (
     Transcript,
     load_transcript,
@@ -76,6 +76,9 @@ class Marking(Body):
     level: PassageLevel
     was: PassageIn | None = Field(None, description="The rendition to replace or delete")
     now: PassageIn | None = Field(None, description="It takes its units from others of its level")
+    over: list[PassageIn] | None = Field(
+        None, max_length=10_000, description="Those others, as the sender last saw them"
+    )
 
 
 @router.get("")
@@ -194,13 +197,18 @@ def mark_passage(editor: Editing, label_set_id: Id, settings: Finding, body: Mar
     with editor:
         transcript = load_transcript(editor.session, editor.project_id, label_set_id, settings)
         spans = before = spans_of(transcript)
+        shown = structure_of(transcript).marked_spans()
+        changed = ConflictError(f"The {body.level}s there were changed elsewhere in the meantime.")
         if body.was:
             was = _span(editor, body.level, body.was)
-            if was not in structure_of(transcript).marked_spans():
-                raise ConflictError(f"That {body.level} was changed elsewhere in the meantime.")
+            if was not in shown:
+                raise changed
             spans = without(spans, was, transcript.units)
         if body.now:
             now = _span(editor, body.level, body.now)
+            seen = {_span(editor, body.level, each) for each in body.over or []}
+            if body.over is not None and any(overlap(s, now) and s not in seen for s in shown):
+                raise changed
             spans = [*without(spans, now, transcript.units), now]
         store_passages(editor, label_set_id, spans, replacing=before)
         verb = "Unmark" if body.now is None else "Adjust" if body.was else "Mark"

@@ -7,7 +7,7 @@ import { useLabelSets } from "../labels/labels";
 import { Page } from "../shell/Page";
 import { useProject } from "../shell/ProjectShell";
 import { AddRow } from "../ui/AddRow";
-import { IconButton, type Option, Select } from "../ui/controls";
+import { EditingSelect, IconButton, type Option } from "../ui/controls";
 import { Failure } from "../ui/states";
 
 const ROLES: Option[] = [
@@ -73,7 +73,7 @@ export function PeoplePage() {
           {members.data?.map(({ user_name, role, blind_set_id }) => (
             <li key={user_name} className="row">
               <p className="grow">{user_name}</p>
-              <Select
+              <EditingSelect
                 aria-label={`Role of ${user_name}`}
                 value={blind_set_id ? `blind:${blind_set_id}` : role}
                 options={[...ROLES, ...blind(blind_set_id)]}

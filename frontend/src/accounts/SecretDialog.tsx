@@ -12,19 +12,22 @@ export function SecretDialog(props: {
     <Dialog title={props.title} onClose={props.onClose}>
       <p className="muted">{props.children}</p>
       <div className="row">
-      <input
-        className="secret grow"
-        readOnly
-        aria-label={props.title}
-        value={props.secret}
-        onFocus={(event) => event.target.select()}
-      />
-      {/* Browsers lend the clipboard only to pages on HTTPS or on this computer. */}
-      {isSecureContext && (
-        <button type="button" onClick={() => navigator.clipboard.writeText(props.secret).then(() => setCopied(true))}>
-          {copied ? "Copied" : "Copy"}
-        </button>
-      )}
+        <input
+          className="secret grow"
+          readOnly
+          aria-label={props.title}
+          value={props.secret}
+          onFocus={(event) => event.target.select()}
+        />
+        {/* Browsers lend the clipboard only to pages on HTTPS or on this computer. */}
+        {isSecureContext && (
+          <button
+            type="button"
+            onClick={() => navigator.clipboard.writeText(props.secret).then(() => setCopied(true))}
+          >
+            {copied ? "Copied" : "Copy"}
+          </button>
+        )}
       </div>
     </Dialog>
   );

@@ -73,9 +73,17 @@ function PassageForm(props: {
     (each) => each.units[0].id === units[0].id && each.units.length === units.length,
   );
   const was = passage?.span;
+  const mark = (name: string, inside: Unit[]) => {
+    const now = spanOf(name, inside);
+    const over = song[`${level}s`]
+      .map(({ span }) => span)
+      .filter((span) => span.recording_id === now.recording_id && span.channel === now.channel)
+      .filter((span) => span.onset_s < now.offset_s && span.offset_s > now.onset_s);
+    return edits.mark({ level, was, now, over });
+  };
   const resize = async (first: number, end: number) => {
     const inside = bout.slice(first, end);
-    if (await edits.mark({ level, was, now: spanOf(passage?.name ?? "", inside) })) {
+    if (await mark(passage?.name ?? "", inside)) {
       useSelection.getState().select(
         inside.map(({ id }) => id),
         inside[0].id,
@@ -105,7 +113,8 @@ function PassageForm(props: {
         <InlineInput
           list={listId}
           value={passage?.name ?? ""}
-          onCommit={(name) => name && edits.mark({ level, was, now: spanOf(name, units) })}
+          required={!!passage}
+          onCommit={(name) => name && mark(name, units)}
         />
       </Field>
       <datalist id={listId}>

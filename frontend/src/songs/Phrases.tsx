@@ -19,6 +19,8 @@ export function Phrases(props: { song: Song; edits: SongEdits }) {
   const { edits } = props;
   const [song, holding] = useHeldWhileTyping(props.song);
   const [merging, setMerging] = useState<Schemas["Renaming"]>();
+  // Counts the merges turned down, after each of which the boxes show their own names again.
+  const [declined, setDeclined] = useState(0);
   const rename = (level: Level, name: string, to: string) => {
     const example = song[`${level}s`].find((each) => each.name === name)?.span;
     const renaming = { level, name, to, example };
@@ -33,6 +35,7 @@ export function Phrases(props: { song: Song; edits: SongEdits }) {
   const name = (level: Level, value: string) => (
     <Editable>
       <InlineInput
+        key={declined}
         className="quiet"
         aria-label={`Name of ${level} ${value}`}
         value={value}
@@ -179,7 +182,10 @@ export function Phrases(props: { song: Song; edits: SongEdits }) {
           title={`Merge two ${merging.level}s?`}
           action="Merge"
           onSubmit={() => edits.rename({ ...merging, merge: true })}
-          onClose={() => setMerging(undefined)}
+          onClose={() => {
+            setMerging(undefined);
+            setDeclined(declined + 1);
+          }}
         >
           <p>
             There is already a {merging.level} called “{merging.to}”. Every rendition of “

@@ -1,5 +1,5 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
-import { useMemo, useRef } from "react";
+import { useLayoutEffect, useMemo, useRef } from "react";
 import { useProjectId } from "../api/queries";
 import { useLabels } from "../labels/labels";
 import { useRecordings } from "../recordings/recordings";
@@ -10,7 +10,7 @@ import { colour, NO_GROUP } from "../ui/colours";
 import { Dot, Picker } from "../ui/controls";
 import { clock } from "../ui/format";
 import { useKeys } from "../ui/hooks";
-import { useSelection } from "../units/selection";
+import { useSelection, useShownUnits } from "../units/selection";
 import type { Unit } from "../units/units";
 import { Chip } from "./Chip";
 import type { Passage, Song } from "./song";
@@ -61,7 +61,15 @@ export function Transcript({ song }: { song: Song }) {
     estimateSize: () => 60,
     overscan: 3,
   });
-  const units = lines.flatMap((line) => line.units);
+  const units = useMemo(() => lines.flatMap((line) => line.units), [lines]);
+  const chosen = useShownUnits(units);
+  // A passage is an unbroken run within one bout, so that is all that may show as selected.
+  useLayoutEffect(() => {
+    const bout = song.bouts.find((each) => each.includes(chosen[0])) ?? [];
+    const end = bout.findLastIndex(({ id }) => ids.has(id)) + 1;
+    const run = bout.slice(bout.indexOf(chosen[0]), end).map(({ id }) => id);
+    if (run.length !== chosen.length || run.some((id) => !ids.has(id))) select(run, focus);
+  }, [song, chosen, ids, focus, select]);
   const choose = ({ units }: Passage) =>
     select(
       units.map(({ id }) => id),
@@ -158,6 +166,7 @@ export function Transcript({ song }: { song: Song }) {
                         <Chip
                           key={unit.id}
                           label={labels.of.get(unit.id)}
+                          data-unit={unit.id}
                           data-selected={ids.has(unit.id)}
                           data-sounding={unit.id === sounding}
                           onClick={(event) => pick(unit, event.shiftKey)}

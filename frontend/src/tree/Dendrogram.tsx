@@ -7,7 +7,7 @@ import { useSize, useWheel } from "../ui/hooks";
 import type { Grouping } from "../units/grouping";
 import { useSelection } from "../units/selection";
 import { BranchCard } from "./BranchCard";
-import { type Cluster, type Clustering } from "./clustering";
+import type { Cluster, Clustering } from "./clustering";
 import { maxClusters, useCutter } from "./cutting";
 import { type Branch, layOut, scales, strip, type Zoom } from "./layout";
 

@@ -16,12 +16,12 @@ import { IconButton } from "../ui/controls";
 import { clamp, count, duration } from "../ui/format";
 import { useKeys, useSize } from "../ui/hooks";
 import { GroupingPicker, grouped, Legend, useGrouping } from "../units/grouping";
-import { useSelection } from "../units/selection";
+import { useSelection, useShownUnits } from "../units/selection";
 import { BRANCH_EXAMPLES } from "./BranchCard";
 import { CLUSTER_EXAMPLES, ClusterCard } from "./ClusterCard";
 import { type Cluster, type Clustering, typicalUnits, useClustering } from "./clustering";
-import { useCutter } from "./cutting";
 import { keyOf, leftmost, merge, split } from "./cuts";
+import { useCutter } from "./cutting";
 import { Dendrogram, FIRM_SUPPORT } from "./Dendrogram";
 import { Evidence } from "./Evidence";
 import type { Zoom } from "./layout";
@@ -60,7 +60,7 @@ function TreeView({ clustering }: { clustering: Clustering }) {
   const hasLabels = useLabelSets().data?.some(({ from_run }) => from_run === run.id);
   const grouping = useGrouping(`set:${useLabels().set?.id}`);
   const legend = useMemo(() => grouped(grouping, clustering.units), [grouping, clustering.units]);
-  const selected = useSelection((state) => state.ids.size);
+  const selected = useShownUnits(clustering.units).length;
   const [zoom, setZoom] = useZoom(tree.leafCount);
   const [hovered, setHovered] = useState<number | null>(null);
   const [chosenKey, setChosenKey] = useState<string>();
@@ -218,7 +218,13 @@ function TreeView({ clustering }: { clustering: Clustering }) {
           Merge
         </button>
         <Editable>
-          <button type="button" onClick={() => { pinRun(); setSaving(clustering); }}>
+          <button
+            type="button"
+            onClick={() => {
+              pinRun();
+              setSaving(clustering);
+            }}
+          >
             <Tags />
             Save as labels
           </button>
@@ -240,7 +246,10 @@ function TreeView({ clustering }: { clustering: Clustering }) {
               gone={!clusters.includes(cluster)}
               chosen={cluster.key === chosenKey}
               ticked={tickedKeys.includes(cluster.key)}
-              onNaming={(typing) => { if (typing) pinRun(); setNaming(typing ? cluster : undefined); }}
+              onNaming={(typing) => {
+                if (typing) pinRun();
+                setNaming(typing ? cluster : undefined);
+              }}
               onChoose={() => setChosenKey(cluster.key)}
               onTick={() =>
                 setTickedKeys((keys) =>

@@ -161,11 +161,7 @@ export function ClusteringProvider({ children }: { children: ReactNode }) {
     <Context value={state}>
       {children}
       {clustering && (
-        <CutTrouble
-          clustering={clustering}
-          badCut={!!cuts?.badLink}
-          badRun={badRun}
-        />
+        <CutTrouble clustering={clustering} badCut={!!cuts?.badLink} badRun={badRun} />
       )}
     </Context>
   );
