@@ -31,6 +31,7 @@ FOR_ANY_ACCOUNT = FOR_STRANGERS | {
 FOR_OWNERS = {
     ("PATCH", P),
     ("DELETE", P),
+    ("DELETE", f"{P}/removed-audio"),
     ("POST", f"{P}/members"),
     ("PUT", f"{P}/members/{{user_name}}"),
     ("DELETE", f"{P}/members/{{user_name}}"),

@@ -142,7 +142,10 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Reset Password */
+        /**
+         * Reset Password
+         * @description Ends the account's password, sessions and API tokens at once.
+         */
         post: operations["reset_password"];
         delete?: never;
         options?: never;
@@ -180,7 +183,11 @@ export interface paths {
         /** List Members */
         get: operations["list_members"];
         put?: never;
-        post?: never;
+        /**
+         * Add Member
+         * @description Add someone as an annotator. One who is already a member keeps their role, with 409.
+         */
+        post: operations["add_member"];
         delete?: never;
         options?: never;
         head?: never;
@@ -268,6 +275,50 @@ export interface paths {
         patch: operations["rename_project"];
         trace?: never;
     };
+    "/api/projects/{project_id}/removed-audio": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Removed Audio
+         * @description The room that removed recordings still take.
+         */
+        get: operations["get_removed_audio"];
+        put?: never;
+        post?: never;
+        /**
+         * Delete Removed Audio
+         * @description Delete the audio of removed recordings, for good. Says how much that was.
+         */
+        delete: operations["delete_removed_audio"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/losses": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Losses
+         * @description The audio and results that are known to be missing or damaged, in sentences.
+         */
+        get: operations["list_losses"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/projects/{project_id}/archive": {
         parameters: {
             query?: never;
@@ -278,6 +329,8 @@ export interface paths {
         /**
          * Export Archive
          * @description The whole project, with its audio, runs and history.
+         *
+         *     If any audio or results are missing or damaged, its member `NOT INCLUDED.txt` names them.
          */
         get: operations["export_archive"];
         put?: never;
@@ -312,21 +365,20 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
-    "/api/projects/{project_id}/recordings": {
+    "/api/projects/{project_id}/recordings/metadata/preview": {
         parameters: {
             query?: never;
             header?: never;
             path?: never;
             cookie?: never;
         };
-        /** List Recordings */
-        get: operations["list_recordings"];
+        get?: never;
         put?: never;
         /**
-         * Upload Recording
-         * @description The body is the audio file itself.
+         * Preview Metadata
+         * @description What importing this sheet would do. It changes nothing.
          */
-        post: operations["upload_recording"];
+        post: operations["preview_metadata"];
         delete?: never;
         options?: never;
         head?: never;
@@ -347,6 +399,64 @@ export interface paths {
          * @description The body is a table with a row for each recording. Its other columns become metadata.
          */
         post: operations["import_metadata"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/recordings/metadata/rename-column": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Rename Column
+         * @description Given the name of another column, it joins that one, unless their values disagree.
+         */
+        post: operations["rename_column"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/recordings/metadata/remove-column": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Remove Column */
+        post: operations["remove_column"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/recordings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Recordings */
+        get: operations["list_recordings"];
+        put?: never;
+        /**
+         * Upload Recording
+         * @description The body is the audio file itself. It also mends a recording whose audio was lost.
+         */
+        post: operations["upload_recording"];
         delete?: never;
         options?: never;
         head?: never;
@@ -460,6 +570,26 @@ export interface paths {
         put?: never;
         /** Add Unit */
         post: operations["add_unit"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/units/replaceable": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Count Replaceable
+         * @description For each recording that has any, how many units finding units again may replace.
+         */
+        get: operations["count_replaceable"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -784,11 +914,34 @@ export interface paths {
         /**
          * Review Queue
          * @description The units on which a label set and a run's models disagree most.
+         *
+         *     Suggestions that were rejected are left out, and so are units that have since been moved.
          */
         get: operations["review_queue"];
         put?: never;
         post?: never;
         delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/label-sets/{label_set_id}/rejections": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Rejections
+         * @description Suggestions are rejected by labelling units: see `suggestion` there.
+         */
+        get: operations["list_rejections"];
+        put?: never;
+        post?: never;
+        /** Forget Rejections */
+        delete: operations["forget_rejections"];
         options?: never;
         head?: never;
         patch?: never;
@@ -809,10 +962,10 @@ export interface paths {
         put?: never;
         post?: never;
         /**
-         * Forget Passages
+         * Find Afresh
          * @description Drop all names and corrections, so that phrases and themes are found afresh.
          */
-        delete: operations["forget_passages"];
+        delete: operations["find_afresh"];
         options?: never;
         head?: never;
         patch?: never;
@@ -1047,6 +1200,8 @@ export interface paths {
         /**
          * List Suggestions
          * @description What a match run made of each unit. None of it is a label until someone accepts it.
+         *
+         *     A unit that has since been moved has no suggestion.
          */
         get: operations["list_suggestions"];
         put?: never;
@@ -1097,6 +1252,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/projects/{project_id}/edits/reverse": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Reverse Edits
+         * @description Undo or redo several edits as one: all of those that are not so already, or with 409 none.
+         */
+        post: operations["reverse_edits"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/projects/{project_id}/runs": {
         parameters: {
             query?: never;
@@ -1106,7 +1281,7 @@ export interface paths {
         };
         /**
          * List Runs
-         * @description Newest first.
+         * @description Newest first. The checks of `run_id` are held against `cut`, or else its saved cut.
          */
         get: operations["list_runs"];
         put?: never;
@@ -1265,7 +1440,10 @@ export interface paths {
          * @description The cut last saved, or else the run's own. Routes that take a `cut` default to it.
          */
         get: operations["get_cut"];
-        /** Save Cut */
+        /**
+         * Save Cut
+         * @description With `was`, keep what others have changed meanwhile, or answer 409 where the two collide.
+         */
         put: operations["save_cut"];
         post?: never;
         delete?: never;
@@ -1526,6 +1704,13 @@ export interface components {
             recording_id: number;
             /** Duplicate Of */
             duplicate_of?: string | null;
+            /**
+             * Mended
+             * @default false
+             */
+            mended?: boolean;
+            /** Note */
+            note?: string | null;
         };
         /**
          * Advice
@@ -1577,6 +1762,11 @@ export interface components {
             settings: components["schemas"]["BicOverK"] | components["schemas"]["BicOverStates"] | components["schemas"]["BicSurface"] | components["schemas"]["NestedSearch"] | components["schemas"]["SplitHalf"] | components["schemas"]["RepeatedRuns"] | components["schemas"]["FeaturesByStability"] | components["schemas"]["Supervised"] | components["schemas"]["FeaturesByLabels"] | components["schemas"]["MethodsCompared"] | components["schemas"]["ClustersAgainstLabels"];
             /** Label Set Id */
             label_set_id?: number | null;
+            /**
+             * Cut
+             * @description Where the tree is cut. By default, as last saved
+             */
+            cut?: string | null;
         };
         /**
          * Number of types, by fit (BIC)
@@ -1612,7 +1802,7 @@ export interface components {
             kind: "bic-over-states";
             /**
              * Number of types
-             * @description Leave this empty to use the tree's own cut.
+             * @description Leave this empty to use the tree as it is cut now.
              */
             k?: number | null;
             /**
@@ -1695,6 +1885,17 @@ export interface components {
              * @default false
              */
             x_is_k?: boolean;
+        };
+        /** Clash */
+        Clash: {
+            /** Recording */
+            recording: string;
+            /** Column */
+            column: string;
+            /** Present */
+            present: string;
+            /** In Sheet */
+            in_sheet: string;
         };
         /**
          * ClusterRequest
@@ -1892,6 +2093,18 @@ export interface components {
              */
             folds?: number;
         };
+        /** ColumnIn */
+        ColumnIn: {
+            /** Name */
+            name: string;
+        };
+        /** ColumnRenaming */
+        ColumnRenaming: {
+            /** Name */
+            name: string;
+            /** To */
+            to: string;
+        };
         /** Comparison */
         Comparison: {
             /**
@@ -1899,6 +2112,11 @@ export interface components {
              * @description How many units both sides name. All else is computed on those.
              */
             units: number;
+            /**
+             * Copied
+             * @description How many of them a label set has from a tree or a dictionary. Those test neither.
+             */
+            copied: number;
             scores: components["schemas"]["Scores"] | null;
             /** Rows */
             rows: string[];
@@ -1921,6 +2139,16 @@ export interface components {
             /** Id */
             id: number;
         };
+        /** CutOut */
+        CutOut: {
+            /** Cut */
+            cut: string;
+            /**
+             * By Hand
+             * @description The clusters that someone split off or merged, each spelt as its nodes.
+             */
+            by_hand: string[];
+        };
         /** Cutting */
         Cutting: {
             /**
@@ -1928,6 +2156,32 @@ export interface components {
              * @description A number of clusters, such as `8`, or the tree's nodes in each cluster, such as `12.15_20_31` for three clusters of which the first joins two branches
              */
             cut: string;
+            /**
+             * Was
+             * @description The cut as the sender last saw it. Only what differs from it is then changed
+             */
+            was?: string | null;
+            /**
+             * Collisions
+             * @description What to do where someone else has changed the same clusters
+             * @default refuse
+             * @enum {string}
+             */
+            collisions?: "refuse" | "mine" | "theirs";
+            /**
+             * By Hand
+             * @description The clusters of `cut` that were made by hand
+             * @default []
+             */
+            by_hand?: string[];
+            /**
+             * Names
+             * @description For clusters of `cut` that have none
+             * @default {}
+             */
+            names?: {
+                [key: string]: string;
+            };
         };
         /**
          * DictionaryRequest
@@ -2007,9 +2261,9 @@ export interface components {
          * @description How spectrograms are drawn. It has no effect on any result.
          */
         "Display-Input": {
-            /** Lowest frequency (Hz) */
+            /** From (Hz) */
             low_hz: number;
-            /** Highest frequency (Hz) */
+            /** To (Hz) */
             high_hz: number;
             /** Window (s) */
             window_s: number;
@@ -2043,9 +2297,9 @@ export interface components {
          * @description How spectrograms are drawn. It has no effect on any result.
          */
         "Display-Output": {
-            /** Lowest frequency (Hz) */
+            /** From (Hz) */
             low_hz: number;
-            /** Highest frequency (Hz) */
+            /** To (Hz) */
             high_hz: number;
             /** Window (s) */
             window_s: number;
@@ -2111,8 +2365,26 @@ export interface components {
             made_at: string;
             /** Description */
             description: string;
-            /** Undone */
+            /**
+             * Undone
+             * @description Whether its effect is taken back at present. Redoing it makes this false again.
+             */
             undone: boolean;
+            /**
+             * Reverses
+             * @description For an undo or a redo: the edits that it took back or restored.
+             */
+            reverses: number[] | null;
+            /**
+             * Restores
+             * @description Whether it is a redo.
+             */
+            restores: boolean;
+            /**
+             * Run Id
+             * @description The run that made it.
+             */
+            run_id: number | null;
         };
         /**
          * Features compared on your labels
@@ -2431,10 +2703,12 @@ export interface components {
             finished_at: string | null;
             /**
              * Out Of Date
-             * @description Whether units have been added, moved or deleted since this clustering saw them.
+             * @description Whether a clustering's units have changed. `provenance` says that, and more, of any run.
              * @default false
              */
             out_of_date: boolean;
+            /** @description Null for a search for units, an imported dictionary, and a run whose record is lost. */
+            provenance: components["schemas"]["Provenance"] | null;
         };
         /**
          * Mark
@@ -2457,6 +2731,11 @@ export interface components {
             was?: components["schemas"]["PassageIn"] | null;
             /** @description It takes its units from others of its level */
             now?: components["schemas"]["PassageIn"] | null;
+            /**
+             * Over
+             * @description Those others, as the sender last saw them
+             */
+            over?: components["schemas"]["PassageIn"][] | null;
         };
         /**
          * MatchRequest
@@ -2532,6 +2811,114 @@ export interface components {
              */
             blind_set_id?: number | null;
         };
+        /** MetadataImported */
+        MetadataImported: {
+            /**
+             * Recordings
+             * @description How many of the project's recordings have a row.
+             */
+            recordings: number;
+            /**
+             * Filled
+             * @description How many values go where there was none.
+             */
+            filled: number;
+            /** Unmatched Count */
+            unmatched_count: number;
+            /**
+             * Unmatched
+             * @description The first 200 names that are no recording's. Their rows are left out.
+             */
+            unmatched: components["schemas"]["Unmatched"][];
+            /** Clash Count */
+            clash_count: number;
+            /**
+             * Clashes
+             * @description The first 200 values that differ from the present ones, which stay unless `overwrite`.
+             */
+            clashes: components["schemas"]["Clash"][];
+            /**
+             * Na Cells
+             * @description How many cells hold NA. They count as empty unless `keep_na`.
+             */
+            na_cells: number;
+            /** Notes */
+            notes: string[];
+            /** Edit Id */
+            edit_id: number | null;
+            /** Description */
+            description: string;
+            /** Revision */
+            revision: number;
+        };
+        /** MetadataPreview */
+        MetadataPreview: {
+            /**
+             * Recordings
+             * @description How many of the project's recordings have a row.
+             */
+            recordings: number;
+            /**
+             * Filled
+             * @description How many values go where there was none.
+             */
+            filled: number;
+            /** Unmatched Count */
+            unmatched_count: number;
+            /**
+             * Unmatched
+             * @description The first 200 names that are no recording's. Their rows are left out.
+             */
+            unmatched: components["schemas"]["Unmatched"][];
+            /** Clash Count */
+            clash_count: number;
+            /**
+             * Clashes
+             * @description The first 200 values that differ from the present ones, which stay unless `overwrite`.
+             */
+            clashes: components["schemas"]["Clash"][];
+            /**
+             * Na Cells
+             * @description How many cells hold NA. They count as empty unless `keep_na`.
+             */
+            na_cells: number;
+            /** Notes */
+            notes: string[];
+            /**
+             * Problem
+             * @description What must be settled or corrected before anything can be imported.
+             */
+            problem: string | null;
+            /** File Column */
+            file_column: string | null;
+            /**
+             * Matches
+             * @description Each of the sheet's columns, and how many recordings it names.
+             */
+            matches: [
+                string,
+                number
+            ][];
+            /** Sheets */
+            sheets: string[];
+            /** Sheet */
+            sheet: string;
+            /** Columns */
+            columns: string[];
+            /**
+             * Rows
+             * @description The first few recordings, each with the sheet's value for each of `columns`.
+             */
+            rows: [
+                string,
+                string[]
+            ][];
+            /**
+             * Without Row
+             * @description How many recordings the sheet does not name.
+             */
+            without_row: number;
+        };
         /**
          * Methods compared on your labels
          * @description Which of the three methods comes closest to your labels, and how much does each vary?
@@ -2579,6 +2966,13 @@ export interface components {
              * @default
              */
             was?: string;
+            /**
+             * If Recut
+             * @description What to do if this is not a cluster of the saved cut
+             * @default name
+             * @enum {string}
+             */
+            if_recut?: "name" | "refuse" | "restore";
         };
         /**
          * Number of types, each with its own parts (BIC)
@@ -2612,7 +3006,7 @@ export interface components {
         NewBlindSet: {
             /** Name */
             name: string;
-            /** Size */
+            /** Size of the sample */
             size: number;
             /**
              * Among
@@ -2629,6 +3023,11 @@ export interface components {
              * @description Start from this label set or cut
              */
             copy_of?: string | null;
+        };
+        /** NewMember */
+        NewMember: {
+            /** Account name */
+            user_name: string;
         };
         /** NewToken */
         NewToken: {
@@ -2674,6 +3073,39 @@ export interface components {
             /** Name */
             name: string;
         };
+        /** OpenedProject */
+        OpenedProject: {
+            /** Id */
+            id: number;
+            /** Name */
+            name: string;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /**
+             * Revision
+             * @description Rises with every change to the project.
+             */
+            revision: number;
+            /**
+             * Role
+             * @description What the caller is in this project.
+             * @enum {string}
+             */
+            role: "viewer" | "annotator" | "owner";
+            /**
+             * Blind Set Id
+             * @description The blind sample to which the caller is confined, if any.
+             */
+            blind_set_id: number | null;
+            /**
+             * Losses
+             * @description What the archive lacked, or held damaged, in sentences. All else is in the project.
+             */
+            losses: string[];
+        };
         /** PassageIn */
         PassageIn: {
             /**
@@ -2695,14 +3127,14 @@ export interface components {
         PasswordChange: {
             /** Current */
             current: string;
-            /** Password */
+            /** New password */
             password: string;
         };
         /** PasswordFromLink */
         PasswordFromLink: {
             /** Token */
             token: string;
-            /** Password */
+            /** New password */
             password: string;
         };
         /**
@@ -2822,6 +3254,24 @@ export interface components {
              */
             blind_set_id: number | null;
         };
+        /** Provenance */
+        Provenance: {
+            /**
+             * Made From
+             * @description Such as `127 units and the tree cut into 4`.
+             */
+            made_from: string;
+            /**
+             * Changed
+             * @description Which of the things that the result depends on are no longer as they were.
+             */
+            changed: ("units" | "cut" | "labels")[];
+            /**
+             * Since
+             * @description What has changed, in a sentence. Empty if nothing has.
+             */
+            since: string;
+        };
         /**
          * Reading
          * @description How to read a table. None means "work it out"; "" for a column means that there is none.
@@ -2839,11 +3289,16 @@ export interface components {
             /** Recording */
             file_column?: string | null;
             /**
+             * Folder
+             * @description Each recording's folder, or its whole path.
+             */
+            folder_column?: string | null;
+            /**
              * Start within the recording
              * @description Raven's File Offset, for start times that run on over several recordings.
              */
             file_offset_column?: string | null;
-            /** Channel */
+            /** Channel column */
             channel_column?: string | null;
             /** Lowest frequency */
             low_column?: string | null;
@@ -2852,21 +3307,54 @@ export interface components {
             /** Labels */
             label_columns?: string[] | null;
             /** Times are in */
-            time_unit?: ("s" | "ms" | "min" | "samples") | null;
+            time_unit?: ("s" | "ms" | "min" | "min:s" | "samples") | null;
+            /**
+             * Ends or durations are in
+             * @description If not in the unit of the starts.
+             */
+            end_unit?: ("s" | "ms" | "min" | "min:s" | "samples") | null;
             /** Frequencies are in */
             frequency_unit?: ("Hz" | "kHz") | null;
+            /**
+             * Decimal mark
+             * @description The other mark then separates thousands.
+             */
+            decimal_mark?: ("." | ",") | null;
             /**
              * Sample rate (Hz)
              * @description For times in samples.
              */
             rate_hz?: number | null;
             /**
+             * Audio slowed by
+             * @description Times are multiplied by this, and frequencies divided.
+             */
+            time_expansion?: number | null;
+            /**
+             * Channel
+             * @description For rows that give none. Counted from 1.
+             */
+            channel?: number | null;
+            /** Channels count from */
+            first_channel?: number | null;
+            /**
              * Times count from the start of
              * @description Each recording, or the sequence of recordings played end to end.
              */
             times_from?: ("recording" | "sequence") | null;
+            /** The sequence starts with */
+            sequence_start?: string | null;
+            /**
+             * The sequence holds
+             * @description All of a folder's recordings in order of name, or those in the table.
+             */
+            sequence_holds?: ("all" | "named") | null;
+            /** Units that run past their recording's end */
+            past_end?: ("refuse" | "trim") | null;
             /** TextGrid tier or workbook sheet */
             tier?: string | null;
+            /** Text encoding */
+            encoding?: string | null;
             /**
              * Belongs to
              * @description The recording of a table that names none.
@@ -2879,6 +3367,13 @@ export interface components {
             recordings?: {
                 [key: string]: string;
             } | null;
+            /**
+             * Folders
+             * @description Whether they must agree with the recordings' own.
+             */
+            folders?: ("agree" | "ignore") | null;
+            /** Rows of recordings that are not here */
+            absent?: ("refuse" | "skip") | null;
         };
         /**
          * Recipe
@@ -3046,6 +3541,11 @@ export interface components {
             was?: {
                 [key: string]: string;
             };
+            /**
+             * Was Name
+             * @description Its name as the sender last saw it
+             */
+            was_name?: string | null;
         };
         /** RecordingOut */
         RecordingOut: {
@@ -3073,6 +3573,28 @@ export interface components {
              * @description Removed recordings are listed because older runs still show their units.
              */
             removed: boolean;
+            /**
+             * Lost
+             * @description Set when its stored audio is gone or has changed. Adding the file again mends it.
+             */
+            lost: ("missing" | "damaged") | null;
+        };
+        /** Rejections */
+        Rejections: {
+            /**
+             * Rejected
+             * @description The types that were suggested for a unit and turned down, by its id.
+             */
+            rejected: {
+                [key: string]: string[];
+            };
+            /**
+             * Cleared
+             * @description For a unit whose label was cleared: the last run whose suggestion that turns down.
+             */
+            cleared: {
+                [key: string]: number;
+            };
         };
         /** Relabelling */
         Relabelling: {
@@ -3088,6 +3610,28 @@ export interface components {
              * @description A type's name, new or not; null takes the label away
              */
             type: string | null;
+            /**
+             * Was Id
+             * @description The id of `was`, in case it has been renamed
+             */
+            was_id?: number | null;
+            /**
+             * Type Id
+             * @description The id of `type`. It is followed if renamed, and refused if gone
+             */
+            type_id?: number | null;
+            /**
+             * Suggestion
+             * @description The suggestion that this answers: the same type accepts it, and anything else rejects it
+             */
+            suggestion?: string | null;
+        };
+        /** RemovedAudio */
+        RemovedAudio: {
+            /** Recordings */
+            recordings: number;
+            /** Size Bytes */
+            size_bytes: number;
         };
         /** Renaming */
         Renaming: {
@@ -3098,11 +3642,16 @@ export interface components {
             level: "phrase" | "theme";
             /** Name */
             name: string;
-            /**
-             * To
-             * @description The name of another of its level merges the two
-             */
+            /** Name */
             to: string;
+            /**
+             * Merge
+             * @description Whether `to` may name another, which merges the two
+             * @default true
+             */
+            merge?: boolean;
+            /** @description One of its renditions as the sender saw it, as found names can shift */
+            example?: components["schemas"]["PassageIn"] | null;
         };
         /**
          * Consistency of repeated runs
@@ -3122,7 +3671,7 @@ export interface components {
             method?: ("agglomerative" | "divisive" | "k-models") | null;
             /**
              * Number of types
-             * @description Leave this empty to use the tree's own cut.
+             * @description Leave this empty to use the tree as it is cut now.
              */
             k?: number | null;
             /**
@@ -3137,6 +3686,28 @@ export interface components {
              * @default true
              */
             resample?: boolean;
+        };
+        /** Reversed */
+        Reversed: {
+            /** Edit Id */
+            edit_id: number | null;
+            /** Description */
+            description: string;
+            /** Revision */
+            revision: number;
+            /** Reverses */
+            reverses: number[];
+        };
+        /** Reversing */
+        Reversing: {
+            /** Edit Ids */
+            edit_ids: number[];
+            /**
+             * Redo
+             * @description Restore edits that have been undone
+             * @default false
+             */
+            redo?: boolean;
         };
         /**
          * Rule
@@ -3789,6 +4360,25 @@ export interface components {
             /** Unit Id */
             unit_id: number;
         };
+        /** Unmatched */
+        Unmatched: {
+            /** Name */
+            name: string;
+            /** Row */
+            row: number;
+            /**
+             * Like
+             * @description A recording with no row, whose name is much like this one.
+             */
+            like: string | null;
+        };
+        /** Untouched */
+        Untouched: {
+            /** Recording Id */
+            recording_id: number;
+            /** Units */
+            units: number;
+        };
         /** UserOut */
         UserOut: {
             /** Name */
@@ -4257,6 +4847,41 @@ export interface operations {
             };
         };
     };
+    add_member: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewMember"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MemberOut"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     set_member: {
         parameters: {
             query?: never;
@@ -4388,6 +5013,8 @@ export interface operations {
     import_archive: {
         parameters: {
             query: {
+                /** @description Open it even if it was cut short, or its tables are damaged */
+                salvage?: boolean;
                 /** @description The file's name, with its folders if any */
                 name: string;
             };
@@ -4407,7 +5034,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["ProjectOut"];
+                    "application/json": components["schemas"]["OpenedProject"];
                 };
             };
             /** @description Client Error */
@@ -4519,6 +5146,99 @@ export interface operations {
             };
         };
     };
+    get_removed_audio: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RemovedAudio"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    delete_removed_audio: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RemovedAudio"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_losses: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": string[];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     export_archive: {
         parameters: {
             query?: never;
@@ -4616,6 +5336,182 @@ export interface operations {
             };
         };
     };
+    preview_metadata: {
+        parameters: {
+            query: {
+                /** @description The file's name, with its folders if any */
+                name: string;
+                /** @description The column that names recordings */
+                file_column?: string | null;
+                /** @description Of a workbook */
+                sheet?: string | null;
+                /** @description Of a text file, such as cp1250 */
+                encoding?: string | null;
+                /** @description Take NA as text, not as an empty cell */
+                keep_na?: boolean;
+            };
+            header?: {
+                /** @description Without accounts: who works, percent-encoded */
+                "x-author"?: string;
+            };
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/octet-stream": string;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MetadataPreview"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    import_metadata: {
+        parameters: {
+            query: {
+                /** @description Replace values that recordings have */
+                overwrite?: boolean;
+                /** @description The file's name, with its folders if any */
+                name: string;
+                /** @description The column that names recordings */
+                file_column?: string | null;
+                /** @description Of a workbook */
+                sheet?: string | null;
+                /** @description Of a text file, such as cp1250 */
+                encoding?: string | null;
+                /** @description Take NA as text, not as an empty cell */
+                keep_na?: boolean;
+            };
+            header?: {
+                /** @description Without accounts: who works, percent-encoded */
+                "x-author"?: string;
+            };
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/octet-stream": string;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MetadataImported"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    rename_column: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Without accounts: who works, percent-encoded */
+                "x-author"?: string;
+            };
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ColumnRenaming"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Saved"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    remove_column: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Without accounts: who works, percent-encoded */
+                "x-author"?: string;
+            };
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ColumnIn"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Saved"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_recordings: {
         parameters: {
             query?: never;
@@ -4677,47 +5573,6 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Added"];
-                };
-            };
-            /** @description Client Error */
-            "4XX": {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
-    import_metadata: {
-        parameters: {
-            query: {
-                /** @description The file's name, with its folders if any */
-                name: string;
-            };
-            header?: {
-                /** @description Without accounts: who works, percent-encoded */
-                "x-author"?: string;
-            };
-            path: {
-                project_id: number;
-            };
-            cookie?: never;
-        };
-        requestBody: {
-            content: {
-                "application/octet-stream": string;
-            };
-        };
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Saved"];
                 };
             };
             /** @description Client Error */
@@ -5036,6 +5891,40 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["UnitSaved"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    count_replaceable: {
+        parameters: {
+            query?: {
+                /** @description Counted from 0 */
+                channel?: number;
+            };
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Untouched"][];
                 };
             };
             /** @description Client Error */
@@ -5797,6 +6686,73 @@ export interface operations {
             };
         };
     };
+    list_rejections: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                label_set_id: number;
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Rejections"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    forget_rejections: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Without accounts: who works, percent-encoded */
+                "x-author"?: string;
+            };
+            path: {
+                label_set_id: number;
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Saved"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     get_song: {
         parameters: {
             query?: {
@@ -5832,7 +6788,7 @@ export interface operations {
             };
         };
     };
-    forget_passages: {
+    find_afresh: {
         parameters: {
             query?: never;
             header?: {
@@ -6351,6 +7307,8 @@ export interface operations {
         parameters: {
             query?: {
                 before?: number | null;
+                /** @description Only what this run changed */
+                run_id?: number | null;
                 limit?: number;
             };
             header?: never;
@@ -6402,7 +7360,45 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Saved"];
+                    "application/json": components["schemas"]["Reversed"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    reverse_edits: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Without accounts: who works, percent-encoded */
+                "x-author"?: string;
+            };
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Reversing"] | null;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Reversed"];
                 };
             };
             /** @description Client Error */
@@ -6418,7 +7414,10 @@ export interface operations {
     };
     list_runs: {
         parameters: {
-            query?: never;
+            query?: {
+                run_id?: number | null;
+                cut?: string | null;
+            };
             header?: never;
             path: {
                 project_id: number;
@@ -6767,7 +7766,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Cutting"];
+                    "application/json": components["schemas"]["CutOut"];
                 };
             };
             /** @description Client Error */

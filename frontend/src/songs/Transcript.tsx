@@ -65,7 +65,7 @@ export function Transcript({ song }: { song: Song }) {
   const chosen = useShownUnits(units);
   // A passage is an unbroken run within one bout, so that is all that may show as selected.
   useLayoutEffect(() => {
-    const bout = song.bouts.find((each) => each.includes(chosen[0])) ?? [];
+    const bout: Unit[] = song.bouts.find((each: Unit[]) => each.includes(chosen[0])) ?? [];
     const end = bout.findLastIndex(({ id }) => ids.has(id)) + 1;
     const run = bout.slice(bout.indexOf(chosen[0]), end).map(({ id }) => id);
     if (run.length !== chosen.length || run.some((id) => !ids.has(id))) select(run, focus);
