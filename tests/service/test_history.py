@@ -1,5 +1,6 @@
 import json
 import zlib
+from itertools import pairwise
 
 from songtree.history.models import Edit
 from tests.projects import ok, refusal
@@ -83,3 +84,12 @@ def test_a_label_follows_a_renamed_type_and_asks_about_a_merged_one(song):
     song.post(f"label-sets/1/types/{ids['cry']}/merge", {"into": ids["moan"]})
     assert "merged or deleted" in refusal(stale(2, "whoop", "cry"), 409)
     assert {"cry", "wail"}.isdisjoint(each["name"] for each in song.get("label-sets/1/types"))
+
+
+def test_a_label_that_someone_chose_again_is_not_undone_with_its_first_giving(song):
+    edits = [ok(song.relabel(1, *change)) for change in pairwise(["moan", "cry", "whoop", "cry"])]
+    first = f"edits/{edits[0]['edit_id']}/undo"
+    assert edits[2]["description"] in refusal(song.send("POST", first), 409)
+    for saved in reversed(edits):
+        song.undo(saved)
+    assert song.labels()[1] == "moan"

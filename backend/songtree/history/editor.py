@@ -150,7 +150,7 @@ class Editor:
 
     def current(self, table: str, rows: list[Row]) -> list[Row | None]:
         """Each of these rows as it is now, or None where it is gone."""
-        keys = _keys(table)
+        keys = key_columns(table)
         columns = Base.metadata.tables[table].c
         among = [columns[key].in_({row[key] for row in rows}) for key in keys]
         found = {tuple(row[key] for key in keys): row for row in self.rows(EDITABLE[table], *among)}
@@ -158,7 +158,7 @@ class Editor:
 
     def apply(self, step: Step) -> None:
         table = Base.metadata.tables[EDITABLE[step.table].__tablename__]
-        keys = _keys(step.table)
+        keys = key_columns(step.table)
         owner = {"project_id": self.project_id}
         same_row = and_(
             table.c.project_id == self.project_id,
@@ -176,6 +176,6 @@ class Editor:
         self._log.append(self._compressor.compress(json.dumps(step).encode() + b"\n"))
 
 
-def _keys(table: str) -> list[str]:
+def key_columns(table: str) -> list[str]:
     primary_key = Base.metadata.tables[table].primary_key
     return [column.name for column in primary_key if column.name != "project_id"]

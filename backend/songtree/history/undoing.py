@@ -8,6 +8,7 @@ from songtree.cuts.editing import SharedCut
 from songtree.db import find
 from songtree.errors import ConflictError
 from songtree.history.editor import Editor, Row, Saved, Step, steps_of
+from songtree.history.later import cuts_of, later_work_on
 from songtree.history.models import Edit
 from songtree.recordings.models import Recording
 from songtree.runs.models import Run, SavedCut
@@ -40,6 +41,12 @@ def reverse(editor: Editor, files: ProjectFiles, edits: list[Edit], *, redo: boo
     due = sorted((each for each in edits if each.undone == redo), key=lambda each: each.id)
     if not due:
         raise ConflictError(f"“{edits[0].description}” has already been {done}.")
+    if not redo and (found := later_work_on(editor, files, due)):
+        mine, later = found
+        raise ConflictError(
+            f"“{mine.description}” cannot be undone, because later edits build on it, such as "
+            f"“{later.description}” by {later.author}. Undo those first, in History."
+        )
     for edit in due if redo else reversed(due):
         refusal = ConflictError(
             f"“{edit.description}” cannot be {done}, because later edits "
@@ -102,9 +109,7 @@ def _replay_cut(editor: Editor, files: ProjectFiles, step: Step) -> None:
         editor.apply(step)
         return
     result = load_result(files, run)
-    was, wanted = (
-        rows[0]["cut"] if rows else str(result.clustering.k) for rows in (step.before, step.after)
-    )
+    was, wanted = cuts_of(step, result)
     shared = SharedCut(editor, run.id, result)
     cut = combined(result, was, wanted, shared.cut, "refuse")
     if cut == shared.cut:

@@ -11,7 +11,7 @@ import { LabelSetPicker } from "../labels/Labelling";
 import { useLabels } from "../labels/labels";
 import { Copied } from "../runs/Provenance";
 import { RunProgress } from "../runs/RunProgress";
-import { analysesOf, isUnfinished, useRuns, useStartRun } from "../runs/runs";
+import { analysesOf, isUnfinished, isUsable, useRuns, useStartRun } from "../runs/runs";
 import { useView } from "../shell/view";
 import { InlineInput } from "../ui/controls";
 import { count } from "../ui/format";
@@ -164,7 +164,7 @@ function Curve(props: {
   const run = analysesOf(useRuns().data, clustering.run.id).find(
     ({ request, state }) => request.settings.kind === kind && state !== "cancelled",
   );
-  const figure = useFindings(run?.state === "done" ? run.id : undefined).data?.figures[0];
+  const figure = useFindings(run && isUsable(run) ? run.id : undefined).data?.figures[0];
   const canEdit = useCanEdit();
   if (figure)
     return (
@@ -183,7 +183,12 @@ function Curve(props: {
         type="button"
         disabled={start.isPending}
         onClick={() =>
-          start.mutate({ kind: "analysis", run_id: clustering.run.id, settings: { kind } })
+          start.mutate({
+            kind: "analysis",
+            run_id: clustering.run.id,
+            cut: clustering.cutText,
+            settings: { kind },
+          })
         }
       >
         {props.action}

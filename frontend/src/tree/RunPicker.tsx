@@ -1,7 +1,7 @@
 import { Network } from "lucide-react";
 import { Link } from "react-router";
 import { OutOfDate } from "../runs/Provenance";
-import { runTitle, useRuns } from "../runs/runs";
+import { isUsable, runTitle, useRuns } from "../runs/runs";
 import { Page } from "../shell/Page";
 import { useView } from "../shell/view";
 import { Picker } from "../ui/controls";
@@ -11,9 +11,7 @@ import { useClustering, useClusteringState } from "./clustering";
 export function RunPicker() {
   const view = useView();
   const run = useClustering()?.run;
-  const runs = useRuns().data?.filter(
-    (each) => each.request.kind === "cluster" && each.state === "done",
-  );
+  const runs = useRuns().data?.filter((each) => each.request.kind === "cluster" && isUsable(each));
   if (!run || !runs) return null;
   return (
     <>

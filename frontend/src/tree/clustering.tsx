@@ -2,7 +2,7 @@ import { createContext, type ReactNode, use, useMemo } from "react";
 import { api, reply, type Schemas } from "../api/client";
 import { useProjectQuery } from "../api/queries";
 import { usePending } from "../history/outbox";
-import { type Run, useRuns } from "../runs/runs";
+import { isUsable, type Run, useRuns } from "../runs/runs";
 import { useView } from "../shell/view";
 import { COLOUR_COUNT, colour } from "../ui/colours";
 import { commonScale, type Unit, unitsOf } from "../units/units";
@@ -93,9 +93,7 @@ function useNames(run_id: number) {
 export function ClusteringProvider({ children }: { children: ReactNode }) {
   const view = useView();
   const runs = useRuns();
-  const finished = runs.data?.filter(
-    (run) => run.request.kind === "cluster" && run.state === "done",
-  );
+  const finished = runs.data?.filter((run) => run.request.kind === "cluster" && isUsable(run));
   const asked = finished?.find(({ id }) => id === Number(view.get("run")));
   const run = asked ?? finished?.[0];
   const run_id = run?.id ?? 0;

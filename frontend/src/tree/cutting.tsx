@@ -125,7 +125,7 @@ export function CutTrouble(props: { clustering: Clustering; badCut: boolean; bad
           <div className="grow">
             <Notice tone="error">
               {badRun
-                ? "The run in this link is not a finished tree of this project. It may have been deleted."
+                ? "The run in this link is not a finished tree of this project. It may have been deleted or damaged."
                 : "The cut in this link is not a valid cut of this tree. The link may be incomplete."}{" "}
               Shown instead is {shown}.
             </Notice>
