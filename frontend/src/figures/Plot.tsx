@@ -47,6 +47,7 @@ interface Props {
   onSelect?: (event: PlotSelectionEvent) => void;
   /** Takes over from Plotly the hiding of traces: a click on one's name, or a double click. */
   onLegend?: (trace: number, alone: boolean) => void;
+  onDrawn?: () => void;
 }
 
 function themed(layout: Partial<Layout>): Partial<Layout> {
@@ -72,7 +73,7 @@ function themed(layout: Partial<Layout>): Partial<Layout> {
 }
 
 export function Plot(props: Props) {
-  const { title, spec, height, className, tools, onClick, onSelect, onLegend } = props;
+  const { title, spec, height, className, tools, onClick, onSelect, onLegend, onDrawn } = props;
   const ref = useRef<HTMLDivElement>(null);
   const [measure, size] = useSize();
   const theme = useTheme();
@@ -84,6 +85,7 @@ export function Plot(props: Props) {
     plot.on("plotly_selected", (event) => event?.lassoPoints && selected(event));
     plot.on("plotly_legendclick", ({ curveNumber }) => named(curveNumber, false));
     plot.on("plotly_legenddoubleclick", ({ curveNumber }) => named(curveNumber, true));
+    onDrawn?.();
   });
   const named = useEffectEvent((trace: number, alone: boolean) => {
     onLegend?.(trace, alone);

@@ -1,6 +1,7 @@
 import "./labels.css";
 import { useId, useRef } from "react";
 import { Dot } from "../ui/controls";
+import { count } from "../ui/format";
 import { useKeys } from "../ui/hooks";
 import { TYPE_KEYS } from "./keyDealing";
 import type { Labels } from "./labels";
@@ -21,7 +22,9 @@ export function LabelBar({ labels, unitIds, suggestion, onLabelled }: Props) {
   const input = useRef<HTMLInputElement>(null);
   const cameFrom = useRef<Element | null>(null);
   const ids = [...unitIds];
-  const idle = !ids.length || !labels.ready;
+  const sample = labels.set?.sample && new Set(labels.set.sample);
+  const outside = sample ? ids.filter((id) => !sample.has(id)).length : 0;
+  const idle = !ids.length || !labels.ready || outside > 0;
   const give = (name: string | null) => {
     if (idle) return;
     labels.give(ids, name, suggestion);
@@ -79,6 +82,9 @@ export function LabelBar({ labels, unitIds, suggestion, onLabelled }: Props) {
         <kbd>X</kbd>
         Clear
       </button>
+      {outside > 0 && (
+        <span className="badge caution">{count(outside, "unit")} outside this blind sample</span>
+      )}
     </div>
   );
 }

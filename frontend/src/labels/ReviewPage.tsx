@@ -3,7 +3,7 @@ import { api, reply } from "../api/client";
 import { useProjectQuery } from "../api/queries";
 import { type MatchRun, matchesOf } from "../dictionaries/dictionaries";
 import { SuggestionQueue } from "../dictionaries/SuggestionQueue";
-import { useRuns } from "../runs/runs";
+import { isUsable, useRuns } from "../runs/runs";
 import { Page } from "../shell/Page";
 import { useView } from "../shell/view";
 import { useClusteringState } from "../tree/clustering";
@@ -20,7 +20,7 @@ export function ReviewPage() {
   const view = useView();
   const state = useClusteringState();
   const { set, ready } = useLabels();
-  const matches = matchesOf(useRuns().data).filter((run) => run.state === "done");
+  const matches = matchesOf(useRuns().data).filter(isUsable);
   const match: MatchRun | undefined =
     matches.find(({ id }) => id === Number(view.get("match"))) ??
     (state.none ? matches[0] : undefined);

@@ -157,12 +157,15 @@ export function InlineInput({
         if (!news || rest.type === "number") target.value = value;
         if (news) onCommit(text, was);
       }}
-      onKeyDown={({ key, currentTarget, nativeEvent }) => {
+      onKeyDown={(event) => {
+        const { key, currentTarget, nativeEvent } = event;
         if (nativeEvent.isComposing) return;
         if (key === "Escape") {
           typedOver.current = null;
           currentTarget.value = value;
         }
+        // Or the same Enter would go on to press a button in a dialog that the commit opens.
+        if (key === "Enter") event.preventDefault();
         if (["Escape", "Enter"].includes(key)) currentTarget.blur();
       }}
       {...rest}

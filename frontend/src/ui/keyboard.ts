@@ -93,5 +93,6 @@ addEventListener("keydown", (event) => {
   event.preventDefault();
   // Work has moved to the page, so the next Space is the page's too. Tab goes on from here.
   if (spent || !chord) control?.blur();
+  clicked = null;
   shortcut?.(event);
 });

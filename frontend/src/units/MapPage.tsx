@@ -51,6 +51,8 @@ function MapView({ clustering }: { clustering: Clustering }) {
     [drawn, hiddenKeys, grouping],
   );
   const chosen = useShownUnits(ready ? shown : null);
+  // Plotly takes a while to load, and until then nothing shows what is selected.
+  const [plotted, setPlotted] = useState(false);
   const toggle = (trace: number, alone: boolean) => {
     const { key } = groups[trace];
     const others = groups.map((group) => group.key).filter((each) => each !== key);
@@ -134,6 +136,7 @@ function MapView({ clustering }: { clustering: Clustering }) {
           play(projectId, [units[leafOf.get(id) as number]]);
         }}
         onLegend={toggle}
+        onDrawn={() => setPlotted(ready)}
         onSelect={({ points }) => {
           const picked = points.map((point) => point.customdata as number);
           select(picked, picked[0]);
@@ -150,7 +153,7 @@ function MapView({ clustering }: { clustering: Clustering }) {
           </Link>
         )}
       </p>
-      <Labelling unitIds={chosen.map(({ id }) => id)} />
+      <Labelling unitIds={plotted ? chosen.map(({ id }) => id) : []} />
     </Page>
   );
 }

@@ -21,10 +21,11 @@ import { useProjectId } from "../api/queries";
 import { Figure } from "../figures/Figure";
 import { Labelling } from "../labels/Labelling";
 import { useLabels } from "../labels/labels";
+import { LostAudio } from "../recordings/LostAudio";
 import { type Recording, useRecordings } from "../recordings/recordings";
 import { Page } from "../shell/Page";
 import { useKeptInUrl, useView } from "../shell/view";
-import { type Display, useDisplay } from "../sound/display";
+import { type Display, useDisplay, useDisplayQuery } from "../sound/display";
 import { playhead, playKeys, usePlayer } from "../sound/player";
 import { IconButton, Picker } from "../ui/controls";
 import { clamp, clock, count, duration } from "../ui/format";
@@ -45,15 +46,17 @@ const WINDOWS_IN_VIEW = 500;
 export function ViewerPage() {
   const recordings = useRecordings();
   const display = useDisplay();
+  const displayQuery = useDisplayQuery();
   const id = Number(useParams().recordingId);
   const recording = recordings.all.find((each) => each.id === id);
-  if (recording && display) return <Viewer key={id} recording={recording} display={display} />;
+  if (recording && display)
+    return <Viewer key={`${id} ${recording.lost}`} recording={recording} display={display} />;
   return (
     <Page title="Recording">
       {recordings.ready && !recording ? (
         <Empty icon={AudioLines} title="This recording is not in the project" />
       ) : (
-        <Waiting query={recordings} />
+        <Waiting query={recordings.error ? recordings : displayQuery} />
       )}
     </Page>
   );
@@ -173,6 +176,7 @@ function Viewer({ recording, display }: { recording: Recording; display: Display
       tools={<Neighbours recording={recording} channel={channel} />}
       aside={finding && <FindPanel key={channel} finder={finder} />}
     >
+      <LostAudio recording={recording} />
       <div className="row wrap viewer-tools">
         <button type="button" onClick={keys.p}>
           {playing ? <Square /> : <Play />}
