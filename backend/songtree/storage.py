@@ -88,15 +88,16 @@ class Storage:
 
     def keep_reserve(self) -> None:
         """Hold back a little room, since SQLite needs some even to open, and to delete rows."""
-        reserve = self.root / "reserve"
-        if not reserve.exists() and shutil.disk_usage(self.root).free > 4 * _RESERVE_BYTES:
-            reserve.write_bytes(bytes(_RESERVE_BYTES))
-
-    def spend_reserve(self) -> None:
-        """Give that room up if the disk is full."""
         with suppress(OSError):
-            if shutil.disk_usage(self.root).free < _RESERVE_BYTES:
-                (self.root / "reserve").unlink()
+            if shutil.disk_usage(self.root).free > 4 * _RESERVE_BYTES:
+                (self.root / "reserve").write_bytes(bytes(_RESERVE_BYTES))
+
+    def spend_reserve(self, share: float = 1 / 8) -> None:
+        """If the disk is full, give up part of that room. Whatever filled it may take that too."""
+        reserve, wanted = self.root / "reserve", round(share * _RESERVE_BYTES)
+        with suppress(OSError):
+            if shutil.disk_usage(self.root).free < wanted:
+                os.truncate(reserve, max(reserve.stat().st_size - wanted, 0))
 
     def clear_scratch(self) -> None:
         """Delete what a killed server left half uploaded."""

@@ -32,7 +32,7 @@ def delete_for_good(db: Session, storage: Storage, project_id: int) -> None:
             raise
         # Only now do the files go first: a failure after this leaves a project with no audio.
         db.rollback()
-        storage.spend_reserve()
+        storage.spend_reserve(1)
         shutil.rmtree(root, ignore_errors=True)
         _delete_in_steps(db, project_id)
         db.execute(whole)

@@ -1,12 +1,33 @@
 import { useState } from "react";
 import { useNavigate } from "react-router";
 import { api, reply } from "../api/client";
-import { queryClient } from "../api/queries";
+import { queryClient, useProjectQuery } from "../api/queries";
+import { rememberFinal } from "../history/outbox";
 import { useProject } from "../shell/ProjectShell";
 import { Field } from "../ui/controls";
 import { FormDialog } from "../ui/Dialog";
+import { Losses } from "./Losses";
 
+/** The rows that follow the offer of an archive. */
 export function ProjectSettings() {
+  const { data: losses } = useProjectQuery(
+    ["recordings", "losses"],
+    (path) => reply(api.GET("/api/projects/{project_id}/losses", { params: { path } })),
+    { staleTime: 0 },
+  );
+  return (
+    <>
+      {!!losses?.length && (
+        <li>
+          <Losses losses={losses}>The archive will hold everything but this:</Losses>
+        </li>
+      )}
+      <OwnersRow />
+    </>
+  );
+}
+
+function OwnersRow() {
   const project = useProject();
   const navigate = useNavigate();
   const [dialog, setDialog] = useState<"rename" | "delete" | null>(null);
@@ -18,6 +39,7 @@ export function ProjectSettings() {
       ["project", project.id],
       await reply(api.PATCH("/api/projects/{project_id}", { params: { path }, body })),
     );
+    rememberFinal(project.id, "Renaming the project");
   };
   const remove = async (form: FormData) => {
     await reply(

@@ -10,6 +10,7 @@ import { Brand } from "../shell/Sidebar";
 import { FileButton } from "../ui/FileButton";
 import { count, moment } from "../ui/format";
 import { Failure, Waiting } from "../ui/states";
+import { Losses } from "./Losses";
 
 export function ProjectsPage() {
   const navigate = useNavigate();
@@ -26,13 +27,13 @@ export function ProjectsPage() {
     onSuccess,
   });
   const open = useMutation({
-    mutationFn: (file: File) =>
-      upload<Schemas["ProjectOut"]>(
-        `/api/projects/archive?${new URLSearchParams({ name: file.name })}`,
+    mutationFn: ({ file, salvage }: { file: File; salvage: boolean }) =>
+      upload<Schemas["OpenedProject"]>(
+        `/api/projects/archive?${new URLSearchParams({ name: file.name, salvage: `${salvage}` })}`,
         file,
         { onProgress: setSent },
       ),
-    onSuccess,
+    onSuccess: (opened) => (opened.losses.length ? projects.refetch() : onSuccess(opened)),
   });
   return (
     <main className="stack home">
@@ -77,11 +78,24 @@ export function ProjectsPage() {
           label="Open an archive"
           icon={FolderOpen}
           accept=".songtree,.zip"
-          onFiles={([file]) => open.mutate(file)}
+          onFiles={([file]) => open.mutate({ file, salvage: false })}
         />
       </form>
       {open.isPending && <progress value={sent} aria-label="Opening the archive" />}
       <Failure error={create.error ?? open.error} />
+      {open.isError && open.error.message.endsWith("salvage what is left.") && (
+        <div className="row">
+          <button type="button" onClick={() => open.mutate({ ...open.variables, salvage: true })}>
+            Salvage what is left
+          </button>
+        </div>
+      )}
+      {!!open.data?.losses.length && (
+        <Losses losses={open.data.losses}>
+          <Link to={`/projects/${open.data.id}`}>{open.data.name}</Link> was opened, but not all of
+          it:
+        </Losses>
+      )}
       {!projects.data && <Waiting query={projects} />}
       {projects.data?.length === 0 && !user && (
         <p className="muted small">

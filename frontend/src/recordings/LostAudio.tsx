@@ -1,3 +1,4 @@
+import "./recording-table.css";
 import { useMutation } from "@tanstack/react-query";
 import { Wrench } from "lucide-react";
 import { useCanEdit } from "../accounts/Editable";
@@ -36,7 +37,7 @@ export function LostAudio({ recording }: { recording: Recording }) {
   return (
     <>
       <Notice tone="caution">
-        <div className="row">
+        <div className="row mending">
           <p className="grow">
             The stored audio of {recording.name} is {recording.lost}. Its units and labels are kept.
           </p>

@@ -1,18 +1,20 @@
+import "./recording-table.css";
 import { useMutation } from "@tanstack/react-query";
-import { Plus, Sheet, Trash2 } from "lucide-react";
+import { Pencil, Plus, Sheet, Trash2 } from "lucide-react";
 import { useMemo, useState } from "react";
 import { Link } from "react-router";
 import { Editable } from "../accounts/Editable";
-import { api, projectUrl, reply, type Schemas, upload } from "../api/client";
+import { api, reply } from "../api/client";
 import { useProjectId } from "../api/queries";
 import { announce, commit, save, usePending } from "../history/outbox";
 import { useView } from "../shell/view";
-import { Field, IconButton, InlineInput, Pager } from "../ui/controls";
-import { FormDialog } from "../ui/Dialog";
+import { IconButton, InlineInput, Pager } from "../ui/controls";
 import { FileButton } from "../ui/FileButton";
-import { count, duration, hertz, whole } from "../ui/format";
+import { byName, count, duration, hertz, whole } from "../ui/format";
 import { Failure } from "../ui/states";
 import { useUnits } from "../units/units";
+import { AddColumn, columnKey, EditColumn, RenameRecording } from "./dialogs";
+import { MetadataImport } from "./MetadataImport";
 import { type Recording, useRecordings } from "./recordings";
 
 const PAGE = 50;
@@ -20,26 +22,37 @@ const PAGE = 50;
 export function RecordingTable() {
   const project_id = useProjectId();
   const view = useView();
-  const { all, fields } = useRecordings();
+  const { all, byId, fields } = useRecordings();
   const units = useUnits().all;
-  const pending = usePending("field");
   const [newFields, setNewFields] = useState<string[]>([]);
-  const [naming, setNaming] = useState(false);
-  const page = Math.min(Number(view.get("page")) || 0, Math.ceil(all.length / PAGE) - 1);
-  const columns = [...new Set([...fields, ...newFields])];
+  const [adding, setAdding] = useState(false);
+  const [column, setColumn] = useState<string | null>(null);
+  const [renaming, setRenaming] = useState<Recording | null>(null);
+  const [sheet, setSheet] = useState<File | null>(null);
+  // A removed row keeps its place, so that no other row's Remove slides under the pointer.
+  const [removedHere, setRemovedHere] = useState<number[]>([]);
+  const rows = useMemo(() => {
+    const gone = removedHere.flatMap((id) => byId.get(id) ?? []).filter((each) => each.removed);
+    return [...all, ...gone].sort((a, b) => byName(a.name, b.name));
+  }, [all, byId, removedHere]);
+  const page = Math.min(Number(view.get("page")) || 0, Math.ceil(rows.length / PAGE) - 1);
+  const keys = new Set(fields.map(columnKey));
+  const columns = [...new Set([...fields, ...newFields.filter((f) => !keys.has(columnKey(f)))])];
   const counts = useMemo(() => {
     const found = new Map<number, number>();
     for (const { recording_id } of units)
       found.set(recording_id, (found.get(recording_id) ?? 0) + 1);
     return found;
   }, [units]);
-  const edit = useMutation({
-    mutationFn: (request: Promise<Schemas["Saved"]>) => commit(project_id, request),
+  const remove = useMutation({
+    mutationFn: (recording_id: number) => {
+      setRemovedHere((ids) => [...new Set([...ids, recording_id])]);
+      const params = { path: { project_id, recording_id } };
+      const path = "/api/projects/{project_id}/recordings/{recording_id}";
+      return commit(project_id, reply(api.DELETE(path, { params })));
+    },
     onSuccess: ({ description }) => announce(`${description}. Ctrl+Z undoes it.`),
   });
-  const valueIn = ({ id, fields }: Recording, field: string) =>
-    pending.findLast((op) => op.recordingId === id && op.field === field)?.value ??
-    (Object.hasOwn(fields, field) ? fields[field] : "");
   return (
     <section className="card stack">
       <Editable>
@@ -48,21 +61,13 @@ export function RecordingTable() {
           <p className="grow muted small">
             {duration(all.reduce((sum, each) => sum + each.duration_s, 0))} in all
           </p>
-          <button type="button" onClick={() => setNaming(true)}>
+          <button type="button" onClick={() => setAdding(true)}>
             <Plus />
             Add a column
           </button>
-          <FileButton
-            label="Import metadata"
-            icon={Sheet}
-            onFiles={([file]) =>
-              edit.mutate(
-                upload(projectUrl(project_id, "recordings/metadata", { name: file.name }), file),
-              )
-            }
-          />
+          <FileButton label="Import metadata" icon={Sheet} onFiles={([file]) => setSheet(file)} />
         </div>
-        <Failure error={edit.error} />
+        <Failure error={remove.error} />
         <div className="scroll">
           <table className="recordings">
             <thead>
@@ -72,59 +77,53 @@ export function RecordingTable() {
                 <th className="number">Sample rate</th>
                 <th className="number">Units</th>
                 {columns.map((field) => (
-                  <th key={field}>{field}</th>
+                  <th key={field} aria-label={field}>
+                    <span className="row">
+                      {field}
+                      <IconButton
+                        icon={Pencil}
+                        label={`Rename or remove the column ${field}`}
+                        onClick={() => setColumn(field)}
+                      />
+                    </span>
+                  </th>
                 ))}
                 <td />
               </tr>
             </thead>
             <tbody>
-              {all.slice(page * PAGE, (page + 1) * PAGE).map((recording) => (
-                <tr key={recording.id}>
-                  <th scope="row">
-                    <Link to={view.link(`recordings/${recording.id}`)}>{recording.name}</Link>
-                  </th>
-                  <td className="number">{duration(recording.duration_s)}</td>
-                  <td className="number">
-                    {recording.channels > 1 && `${recording.channels} × `}
-                    {hertz(recording.rate_hz)}
-                  </td>
-                  <td className="number">{whole(counts.get(recording.id) ?? 0)}</td>
-                  {columns.map((field) => (
-                    <td key={field}>
-                      <InlineInput
-                        className="quiet"
-                        aria-label={`${field} of ${recording.name}`}
-                        placeholder="–"
-                        value={valueIn(recording, field)}
-                        onCommit={(value) =>
-                          save(project_id, {
-                            kind: "field",
-                            recordingId: recording.id,
-                            field,
-                            value,
-                            was: valueIn(recording, field),
-                          })
-                        }
+              {rows.slice(page * PAGE, (page + 1) * PAGE).map((recording) =>
+                recording.removed ? (
+                  <tr key={recording.id} className="removed muted">
+                    <th scope="row">
+                      <s>{recording.name}</s>
+                    </th>
+                    <td colSpan={4 + columns.length} className="number small">
+                      Removed
+                    </td>
+                  </tr>
+                ) : (
+                  <tr key={recording.id}>
+                    <Cells
+                      recording={recording}
+                      units={counts.get(recording.id) ?? 0}
+                      columns={columns}
+                    />
+                    <td className="number">
+                      <IconButton
+                        icon={Pencil}
+                        label={`Rename ${recording.name}`}
+                        onClick={() => setRenaming(recording)}
+                      />
+                      <IconButton
+                        icon={Trash2}
+                        label={`Remove ${recording.name}`}
+                        onClick={({ detail }) => detail < 2 && remove.mutate(recording.id)}
                       />
                     </td>
-                  ))}
-                  <td className="number">
-                    <IconButton
-                      icon={Trash2}
-                      label={`Remove ${recording.name}`}
-                      onClick={() =>
-                        edit.mutate(
-                          reply(
-                            api.DELETE("/api/projects/{project_id}/recordings/{recording_id}", {
-                              params: { path: { project_id, recording_id: recording.id } },
-                            }),
-                          ),
-                        )
-                      }
-                    />
-                  </td>
-                </tr>
-              ))}
+                  </tr>
+                ),
+              )}
             </tbody>
           </table>
         </div>
@@ -132,26 +131,62 @@ export function RecordingTable() {
       <Pager
         page={page}
         size={PAGE}
-        total={all.length}
+        total={rows.length}
         onPage={(next) => view.set({ page: next || null })}
       />
-      {naming && (
-        <FormDialog
-          title="Add a column of metadata"
-          action="Add"
-          onSubmit={async (form) =>
-            setNewFields([...newFields, (form.get("name") as string).trim()])
-          }
-          onClose={() => setNaming(false)}
-        >
-          <Field
-            label="Name"
-            hint="Such as site, date or singer. Units can then be grouped and coloured by it."
-          >
-            <input name="name" required pattern=".*\S.*" maxLength={100} />
-          </Field>
-        </FormDialog>
+      {adding && (
+        <AddColumn
+          columns={columns}
+          onAdd={(name) => setNewFields([...newFields, name])}
+          onClose={() => setAdding(false)}
+        />
       )}
+      {column !== null && (
+        <EditColumn
+          name={column}
+          onChange={(to) => setNewFields(newFields.flatMap((f) => (f === column ? (to ?? []) : f)))}
+          onClose={() => setColumn(null)}
+        />
+      )}
+      {renaming && <RenameRecording recording={renaming} onClose={() => setRenaming(null)} />}
+      {sheet && <MetadataImport file={sheet} onClose={() => setSheet(null)} />}
     </section>
+  );
+}
+
+function Cells(props: { recording: Recording; units: number; columns: string[] }) {
+  const { id, name, lost, fields, duration_s, channels, rate_hz } = props.recording;
+  const projectId = useProjectId();
+  const view = useView();
+  const pending = usePending("field");
+  const valueIn = (field: string) =>
+    pending.findLast((op) => op.recordingId === id && op.field === field)?.value ??
+    (Object.hasOwn(fields, field) ? fields[field] : "");
+  return (
+    <>
+      <th scope="row">
+        <Link to={view.link(`recordings/${id}`)}>{name}</Link>{" "}
+        {lost && <span className="badge caution">Audio {lost}</span>}
+      </th>
+      <td className="number">{duration(duration_s)}</td>
+      <td className="number">
+        {channels > 1 && `${channels} × `}
+        {hertz(rate_hz)}
+      </td>
+      <td className="number">{whole(props.units)}</td>
+      {props.columns.map((field) => (
+        <td key={field}>
+          <InlineInput
+            className="quiet"
+            aria-label={`${field} of ${name}`}
+            placeholder="–"
+            value={valueIn(field)}
+            onCommit={(value, was) =>
+              save(projectId, { kind: "field", recordingId: id, field, value, was })
+            }
+          />
+        </td>
+      ))}
+    </>
   );
 }

@@ -10,11 +10,14 @@ import { Page } from "../shell/Page";
 import { useView } from "../shell/view";
 import { useClusteringState } from "../tree/clustering";
 import { count } from "../ui/format";
-import { SchemaFields, useSchemas, type Values } from "../ui/SchemaForm";
+import { SchemaFields, useSchemas } from "../ui/SchemaForm";
 import { Failure, Waiting } from "../ui/states";
 import { useUnits } from "../units/units";
+import { chosenIn, useFindSettings } from "../viewer/findSettings";
 import { DropZone } from "./DropZone";
+import { LostRecordings } from "./LostAudio";
 import { RecordingTable } from "./RecordingTable";
+import { RemovedAudio } from "./RemovedAudio";
 import { type Recording, useRecordings } from "./recordings";
 
 export function RecordingsPage() {
@@ -26,7 +29,7 @@ export function RecordingsPage() {
   if (none && units.all.length > 0 && !offered) setOffered(true);
   const canEdit = useCanEdit();
   const used = new Set(units.all.map((unit) => unit.recording_id));
-  const bare = units.ready ? recordings.all.filter(({ id }) => !used.has(id)) : [];
+  const bare = units.ready ? recordings.all.filter(({ id, lost }) => !used.has(id) && !lost) : [];
   return (
     <Page title="Recordings">
       {recordings.ready ? (
@@ -34,6 +37,7 @@ export function RecordingsPage() {
       ) : (
         <Waiting query={recordings} />
       )}
+      <LostRecordings />
       {canEdit && bare.length > 0 && <FindUnits recordings={bare} />}
       {canEdit && offered && units.all.length > 0 && (
         <section className="card stack next-step">
@@ -42,6 +46,7 @@ export function RecordingsPage() {
         </section>
       )}
       {recordings.all.length > 0 && <RecordingTable />}
+      <RemovedAudio />
     </Page>
   );
 }
@@ -49,7 +54,7 @@ export function RecordingsPage() {
 function FindUnits({ recordings }: { recordings: Recording[] }) {
   const view = useView();
   const schema = useSchemas()?.SegmentSettings;
-  const [settings, setSettings] = useState<Values>({});
+  const [settings, setSettings] = useFindSettings();
   const start = useStartRun();
   const run = useRuns().data?.find(
     (each) => each.id === start.data?.id || (each.request.kind === "segment" && isUnfinished(each)),
@@ -63,7 +68,7 @@ function FindUnits({ recordings }: { recordings: Recording[] }) {
             schema={schema}
             names={["preset"]}
             values={settings}
-            onChange={setSettings}
+            onChange={({ preset }) => setSettings({ preset })}
           />
         )}
         <button
@@ -82,6 +87,9 @@ function FindUnits({ recordings }: { recordings: Recording[] }) {
           Find units
         </button>
       </div>
+      {Object.keys(chosenIn(settings)).some((name) => name !== "preset") && (
+        <p className="muted small">With the settings last used.</p>
+      )}
       <Failure error={start.error} />
       {run && <RunOutcome run={run} />}
       <p className="muted small">

@@ -1,5 +1,6 @@
 import "./sound.css";
-import { useCallback } from "react";
+import { ImageOff } from "lucide-react";
+import { useCallback, useState } from "react";
 import { useProjectId } from "../api/queries";
 import { duration } from "../ui/format";
 import type { Unit } from "../units/units";
@@ -25,6 +26,7 @@ export function Thumb({ unit, scale_s, width, height }: Props) {
     shownWidth * sharpness,
     height * sharpness,
   );
+  const [failed, setFailed] = useState<string>();
   // Dropping the source cancels the request for a picture that was scrolled past.
   const load = useCallback(
     (image: HTMLImageElement) => {
@@ -39,7 +41,21 @@ export function Thumb({ unit, scale_s, width, height }: Props) {
       data-sounding={sounding}
       style={{ width, height, background: blankOf(useDisplay()) }}
     >
-      <img ref={load} alt="" loading="lazy" draggable={false} width={shownWidth} height={height} />
+      {url && failed === url ? (
+        <span className="row muted" title="This sound could not be loaded">
+          <ImageOff />
+        </span>
+      ) : (
+        <img
+          ref={load}
+          alt=""
+          loading="lazy"
+          draggable={false}
+          width={shownWidth}
+          height={height}
+          onError={({ currentTarget }) => currentTarget.src && setFailed(url)}
+        />
+      )}
       {length_s > scale_s * 1.01 && <span className="longer" data-length={duration(length_s)} />}
     </span>
   );
