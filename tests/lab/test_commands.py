@@ -114,7 +114,7 @@ def fill(disk):
         file.write(bytes(shutil.disk_usage(disk).total))
 
 
-def test_on_a_full_disk_a_backup_is_made_and_room_is_given_back(small_disk, tmp_path_factory):
+def test_on_a_full_disk_a_backup_is_made_and_room_is_given_back(small_disk, tmp_path_factory):  # noqa: F811
     rows = "".join(f"a.wav,{i / 50_000},{i / 50_000 + 0.1},a\n" for i in range(30_000))
     with open_client(Settings(data_dir=small_disk)) as client:
         Project(client).add_song()

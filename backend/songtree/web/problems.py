@@ -1,6 +1,7 @@
 """Every error leaves the API as `{"detail": "a sentence"}`."""
 
 import errno
+import logging
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
@@ -8,7 +9,7 @@ from fastapi.responses import JSONResponse
 from sqlalchemy.exc import DBAPIError, OperationalError
 from starlette.requests import ClientDisconnect
 
-from songtree.db import is_damage, is_disk_full
+from songtree.db import explain_failure, is_damage, is_disk_full
 from songtree.errors import (
     ConflictError,
     ForbiddenError,
@@ -19,6 +20,7 @@ from songtree.errors import (
 )
 from songtree.web.titles import titles_of
 
+logger = logging.getLogger(__name__)
 _STATUSES = {ForbiddenError: 403, NotFoundError: 404, ConflictError: 409, ThrottledError: 429}
 _DISK_FULL = (
     "The disk that holds songtree's data is full. To make room, delete a project, or remove "
@@ -42,6 +44,12 @@ def handle_problems(app: FastAPI) -> None:
     @app.exception_handler(ClientDisconnect)
     def interrupted(_request: Request, _error: ClientDisconnect) -> JSONResponse:
         return _problem(400, "The upload was interrupted.")
+
+    # Unlike the last resort, this neither logs a traceback nor drops the connection.
+    @app.exception_handler(OperationalError)
+    def database_away(request: Request, error: OperationalError) -> JSONResponse:
+        logger.error(explain_failure(error, request.app.state.installation.engine.url))
+        return unexpected(request, error)
 
     @app.exception_handler(Exception)
     def unexpected(request: Request, error: Exception) -> JSONResponse:
