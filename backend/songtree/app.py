@@ -14,6 +14,7 @@ from songtree.accounts.gate import SignInGate
 from songtree.accounts.throttle import Throttle
 from songtree.dictionaries import routes as dictionaries
 from songtree.history import routes as history
+from songtree.imports import routes as imports
 from songtree.installation import Installation
 from songtree.labels import comparing
 from songtree.labels import routes as labels
@@ -29,7 +30,6 @@ from songtree.runs.delivery import Delivery
 from songtree.songs import routes as songs
 from songtree.units import exports as unit_exports
 from songtree.units import routes as units
-from songtree.units import tables
 from songtree.web.guard import SameOriginGuard
 from songtree.web.problems import handle_problems
 from songtree.web.schemas import Problem
@@ -46,7 +46,7 @@ _FEATURES = (
     recordings,
     media,
     units,
-    tables,
+    imports,
     unit_exports,
     labels,
     comparing,

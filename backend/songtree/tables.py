@@ -1,5 +1,6 @@
 """Every table, each after the tables that it refers to."""
 
+import songtree.imports.models
 import songtree.labels.models
 import songtree.recordings.models
 import songtree.songs.models

@@ -6,9 +6,10 @@ import soundfile
 from sqlalchemy import select
 
 from songtree.audio.synthetic import compose
-from songtree.formats.placing import Placed
 from songtree.history.editor import Editor
 from songtree.installation import Installation
+from songtree.labels.editing import create_label_set, set_labels
+from songtree.labels.models import LabelSet
 from songtree.pipeline.settings import ClusterSettings
 from songtree.projects.models import Project
 from songtree.recordings.library import add_recording
@@ -17,10 +18,12 @@ from songtree.runs.execution import execute
 from songtree.runs.job import ClusterRequest
 from songtree.runs.models import Run
 from songtree.runs.queueing import queue_run
-from songtree.units.importing import import_rows
+from songtree.units.editing import new_unit
+from songtree.units.models import Unit
 
 NAME = "Demo: synthetic humpback song"
 _AUTHOR = "songtree"
+_LABELS = "Planted type"
 _SINGERS = 3
 _SONG_S = 130
 
@@ -52,13 +55,16 @@ def _add_song(site: Installation, editor: Editor, singer: int) -> None:
         soundfile.write(path, song.samples, song.rate_hz)
         sha256 = hashlib.sha256(path.read_bytes()).hexdigest()
         added = add_recording(editor, site.storage.project(editor.project_id), path, name, sha256)
-    column = "Planted type"
-    rows = [
-        Placed(name, 0, unit.onset_s, unit.offset_s, None, None, {column: unit.label}, line)
-        for line, unit in enumerate(song.units, 1)
-    ]
+    track = added.recording_id, 0
+    units = [new_unit(track, unit.onset_s, unit.offset_s, "imported") for unit in song.units]
     with editor:
         fields = {"singer": f"Synthetic {singer}"}
         editor.change(Recording, [(editor.row(Recording, added.recording_id), {"fields": fields})])
-        import_rows(editor, name, rows, {column: column}, {name: added.recording_id})
+        # An interrupted making may have got this far already.
+        if not editor.rows(Unit, Unit.recording_id == added.recording_id):
+            labels = zip(editor.create(Unit, units), (u.label for u in song.units), strict=True)
+            sets = editor.rows(LabelSet, LabelSet.name == _LABELS)
+            set_labels(
+                editor, sets[0]["id"] if sets else create_label_set(editor, _LABELS), dict(labels)
+            )
         editor.save(f"Add the planted units of {name}")

@@ -13,12 +13,14 @@ from songtree.audio.source import Span
 from songtree.formats.names import safe_name, safe_names
 from songtree.formats.sheets import distinct
 from songtree.formats.writing import TableFormat, UnitRow, write_units
+from songtree.imports.reading import export_name
 from songtree.labels.labellings import load_labelling
 from songtree.labels.models import LabelSet
+from songtree.recordings.integrity import audio_loss, lost_among
 from songtree.recordings.models import Recording, recordings_of
 from songtree.units.models import Unit
 from songtree.web.context import Db, Files, Viewed
-from songtree.web.downloads import Member, binary, download, download_zip
+from songtree.web.downloads import Member, binary, download, download_zip, losses_member
 from songtree.web.schemas import LabellingName
 
 router = APIRouter(prefix="/projects/{project_id}/exports", tags=["exports"])
@@ -42,7 +44,10 @@ def export_units(
         Query(max_length=500, description="One column each. By default, every label set"),
     ] = None,
 ) -> Response:
-    """Every unit with its labels. A format that holds one recording a file comes as a zip."""
+    """Every unit with its labels, and in CSV and xlsx with its recording's metadata.
+
+    A format that holds one recording a file comes as a zip.
+    """
     sets = select(LabelSet.id).filter_by(project_id=project.id).order_by(LabelSet.id)
     names = labelling or [f"set:{label_set_id}" for label_set_id in db.scalars(sets)]
     chosen = [load_labelling(db, files, project.id, name) for name in names]
@@ -66,9 +71,10 @@ def export_units(
     # Raven, Praat and songtree itself pair a single table with the recording of the same name.
     used = {row.file for row in rows}
     alone = len(used) == 1 and format not in ("csv", "xlsx")
-    stem = PurePosixPath(used.pop()).stem if alone else f"{project.name} units"
+    stem = PurePosixPath(used.pop()).stem if alone else export_name(project)
+    metadata = {recording.name: recording.fields for recording in recordings}
     return download(
-        stem, lambda out: write_units(format, rows, headings, durations_s, out, rates_hz=rates_hz)
+        stem, lambda out: write_units(format, rows, headings, durations_s, out, rates_hz, metadata)
     )
 
 
@@ -79,7 +85,9 @@ def export_clips(
     """Each unit as a plain WAV file, in a folder a type. Unlabelled units lie outside them."""
     labels = load_labelling(db, files, project.id, labelling).labels if labelling else {}
     folders = safe_names(labels.values())
-    units = list(_units(db, project.id))
+    recordings = recordings_of(db, project.id)
+    lost = lost_among(files, recordings)
+    units = [pair for pair in _units(db, project.id) if pair[0].id not in lost]
 
     def members() -> Iterator[Member]:
         for recording, unit in units:
@@ -87,5 +95,9 @@ def export_clips(
             stem = safe_name(PurePosixPath(recording.name).stem)
             span = Span(recording.audio(files), unit.channel, unit.onset_s, unit.offset_s)
             yield f"{folder}{stem}_{unit.onset_s:.3f}s_unit{unit.id}.wav", [plain_clip(span)]
+        if lost:
+            yield losses_member(
+                [audio_loss(r.name, lost[r.id]) for r in recordings if r.id in lost]
+            )
 
     return download_zip(f"{project.name} clips", ".zip", members())

@@ -1,145 +1,154 @@
-import { useMutation, useQueries } from "@tanstack/react-query";
+import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import { useId, useState } from "react";
-import { projectUrl, type Schemas, upload } from "../api/client";
-import { refresh, useProjectId } from "../api/queries";
-import { announce, remember } from "../history/outbox";
-import { useLabelSets } from "../labels/labels";
-import { Field, InlineInput } from "../ui/controls";
+import type { Schemas } from "../api/client";
+import { useProjectId } from "../api/queries";
+import { announce, commit } from "../history/outbox";
+import { Pager, Picker } from "../ui/controls";
 import { Dialog } from "../ui/Dialog";
 import { count } from "../ui/format";
 import { Failure, Loading } from "../ui/states";
 import type { Picked } from "./files";
+import { ImportChoice, summary } from "./ImportChoice";
 import { ReadingForm } from "./ReadingForm";
+import { useRecordings } from "./recordings";
+import { type Batch, type Mode, type Reading, sendBatch } from "./tableBatch";
 
-type Reading = Schemas["Reading"];
+const PAGE = 20;
 
 /** Shows how each table was understood, takes corrections, and imports those that can be read. */
 export function TableImport({ tables, onClose }: { tables: Picked[]; onClose: () => void }) {
   const projectId = useProjectId();
   const dialogId = useId();
-  const [readings, setReadings] = useState<Record<number, Reading>>({});
-  const [imported, setImported] = useState<number[]>([]);
-  const [typedNames, setTypedNames] = useState(new Map<string, string>());
-  const sets = useLabelSets().data ?? [];
-  const url = (path: string, index: number, label_set?: string[]) =>
-    projectUrl(projectId, path, {
-      name: tables[index].name,
-      reading: JSON.stringify(readings[index] ?? {}),
-      label_set,
+  const [batch, setBatch] = useState<Batch>({ tables, readings: {}, common: {} });
+  const [chosen, setChosen] = useState<Mode | null>(null);
+  const [page, setPage] = useState(0);
+  const [asked] = useState(new Set<string>());
+  const channels = useRecordings().all.reduce((most, each) => Math.max(most, each.channels), 1);
+  const { readings, common, labelSets } = batch;
+  const preview = useQuery({
+    queryKey: ["table preview", dialogId, batch.tables.length, readings, common, labelSets],
+    queryFn: ({ signal }) =>
+      sendBatch<Schemas["TablePreviews"]>(projectId, "tables/batch/preview", batch, { signal }),
+    placeholderData: keepPreviousData,
+    gcTime: 0,
+  });
+  const seen = preview.data?.tables ?? [];
+  const outcome = preview.data?.outcome;
+  // Tables with a question come first, and stay in their place once it is answered.
+  for (const table of seen) if (table.problem) asked.add(table.name);
+  const listed = seen.toSorted((a, b) => Number(asked.has(b.name)) - Number(asked.has(a.name)));
+  const waiting = new Set(seen.filter((table) => table.problem).map((table) => table.name));
+  const mode = chosen && outcome?.choices[chosen] ? chosen : outcome?.suggested;
+  const proposal = mode && outcome?.choices[mode];
+
+  const correct = (names: string[], changes: Reading) =>
+    setBatch({
+      ...batch,
+      labelSets: undefined,
+      readings: {
+        ...readings,
+        ...Object.fromEntries(names.map((name) => [name, { ...readings[name], ...changes }])),
+      },
     });
-  const previews = useQueries({
-    queries: tables.map(({ file }, index) => ({
-      queryKey: ["table preview", dialogId, index, readings[index]],
-      queryFn: ({ signal }: { signal: AbortSignal }) =>
-        upload<Schemas["TablePreview"]>(url("tables/preview", index), file, { signal }),
-      gcTime: 0,
-    })),
-  });
-  const waiting = tables.map((_, index) => index).filter((index) => !imported.includes(index));
-  const ready = waiting.filter((index) => previews[index].data && !previews[index].data.problem);
-  const columnsOf = (index: number) => previews[index].data?.reading.label_columns ?? [];
-  // One label set a column for the whole batch, so that a second observer's tables stay together.
-  const clashes = new Set(ready.flatMap((index) => previews[index].data?.clashes ?? []));
-  const targets = new Map(
-    ready.flatMap(columnsOf).map((column) => {
-      let name = column;
-      for (
-        let n = 2;
-        clashes.has(column) && sets.some((set) => set.name.toLowerCase() === name.toLowerCase());
-        n++
-      )
-        name = `${column} ${n}`;
-      return [column, typedNames.get(column) || name];
-    }),
-  );
+  const alsoAsked = ({ text }: Schemas["Answer"]) =>
+    seen.filter((table) => table.answers.some((a) => a.text === text)).map(({ name }) => name);
   const run = useMutation({
-    mutationFn: async () => {
-      let [added, matched] = [0, 0];
-      setTypedNames(targets);
-      for (const index of ready) {
-        const names = columnsOf(index).map((column) => targets.get(column) as string);
-        const done = await upload<Schemas["TableImported"]>(
-          url("tables", index, names),
-          tables[index].file,
-        );
-        remember(projectId, done);
-        added += done.added;
-        matched += done.matched;
-        setImported((indices) => [...indices, index]);
-      }
+    mutationFn: () =>
+      commit(
+        projectId,
+        sendBatch<Schemas["TableImported"]>(
+          projectId,
+          "tables",
+          { ...batch, tables: batch.tables.filter(({ name }) => !waiting.has(name)) },
+          { mode: mode ?? undefined, seen: proposal?.token },
+        ),
+      ),
+    onSuccess: (done) => {
       announce(
-        `Added ${count(added, "unit")}${matched ? `, and matched ${matched} already here` : ""}`,
+        done.edit_id ? `${done.description}. Ctrl+Z undoes it.` : "Nothing needed to change",
       );
-      return ready.length === waiting.length;
+      if (!waiting.size) return onClose();
+      setChosen(null);
+      setPage(0);
+      const rest = batch.tables.filter(({ name }) => waiting.has(name));
+      setBatch({ ...batch, labelSets: undefined, tables: rest });
     },
-    onSettled: async (finished) => {
-      await refresh(projectId);
-      if (finished) onClose();
-    },
+    onError: () => preview.refetch(),
   });
-  const units = ready.reduce((sum, index) => sum + (previews[index].data?.units ?? 0), 0);
+  const ready = seen.length - waiting.size;
+  const units = seen.reduce((sum, table) => sum + (table.problem ? 0 : table.units), 0);
   return (
-    <Dialog title={`Import ${count(waiting.length, "table")}`} wide onClose={onClose}>
-      <div className="stack scroll table-list">
-        {waiting.map((index, position) => {
-          const { data, error } = previews[index];
-          return (
-            <details key={index} className="card" open={position === 0}>
-              <summary>
-                <span className="table-name">{tables[index].name}</span>
-                {data &&
-                  (data.problem ? (
-                    <span className="badge caution">Needs attention</span>
-                  ) : (
-                    <span className="badge">{`${data.format} · ${count(data.units, "unit")}`}</span>
-                  ))}
-              </summary>
-              <Failure error={error} />
-              {data ? (
-                <ReadingForm
-                  preview={data}
-                  asked={readings[index] ?? {}}
-                  onChange={(changes) =>
-                    setReadings({ ...readings, [index]: { ...readings[index], ...changes } })
-                  }
-                />
+    <Dialog title={`Import ${count(batch.tables.length, "table")}`} wide onClose={onClose}>
+      <div className="stack scroll table-list" aria-busy={preview.isFetching}>
+        {outcome && (
+          <ImportChoice
+            outcome={outcome}
+            mode={mode ?? null}
+            onMode={(next) => {
+              setChosen(next);
+              setBatch({ ...batch, labelSets: undefined });
+            }}
+            onLabelSets={(names) => setBatch({ ...batch, labelSets: names })}
+          />
+        )}
+        {preview.isPending && <Loading />}
+        {listed.slice(page * PAGE, (page + 1) * PAGE).map((table, position) => (
+          <details
+            key={table.name}
+            className="card"
+            open={position === 0 && (asked.has(table.name) || outcome?.suggested !== null)}
+          >
+            <summary>
+              <span className="table-name">{table.name}</span>
+              {table.problem ? (
+                <span className="badge caution">Needs an answer</span>
               ) : (
-                !error && <Loading />
+                <span className="badge">
+                  {`${table.format} · ${count(table.units, "unit")}`}
+                  {table.notes.length > 0 && ` · ${count(table.notes.length, "note")}`}
+                </span>
               )}
-            </details>
-          );
-        })}
+            </summary>
+            <ReadingForm
+              table={table}
+              asked={readings[table.name] ?? {}}
+              others={(answer) => alsoAsked(answer).length - 1}
+              onChange={(changes) => correct([table.name], changes)}
+              onAnswerAll={(answer) => correct(alsoAsked(answer), answer.reading)}
+            />
+          </details>
+        ))}
+        <Pager page={page} size={PAGE} total={listed.length} onPage={setPage} />
       </div>
-      {sets.length > 0 && targets.size > 0 && (
-        <div className="fields">
-          {[...targets].map(([column, name]) => (
-            <Field
-              key={column}
-              label={`Put “${column}” in the label set`}
-              hint={clashes.has(column) && "Some of its labels differ from those already here."}
-            >
-              <InlineInput
-                value={name}
-                onCommit={(typed) => setTypedNames(new Map(typedNames).set(column, typed))}
-              />
-            </Field>
-          ))}
-        </div>
-      )}
-      <Failure error={run.error} />
-      <div className="row end">
+      <Failure error={preview.error ?? run.error} />
+      <div className="row">
+        {channels > 1 && (
+          <Picker
+            label="Channel"
+            value={common.channel ?? ""}
+            options={[
+              ["", "As the table or the sound shows"],
+              ...Array.from({ length: channels }, (_, i) => [i + 1, `Channel ${i + 1}`] as const),
+            ]}
+            onChange={(value) => setBatch({ ...batch, common: { channel: Number(value) || null } })}
+          />
+        )}
+        <p className="grow muted small" role="status">
+          {proposal && summary(proposal)}
+          {waiting.size > 0 && ready > 0 && ` ${count(waiting.size, "table")} will wait.`}
+        </p>
         <button type="button" onClick={onClose}>
-          {imported.length ? "Leave the rest" : "Cancel"}
+          {batch.tables.length < tables.length ? "Leave the rest" : "Cancel"}
         </button>
         <button
           type="button"
           className="primary"
-          disabled={!ready.length || run.isPending || previews.some((each) => each.isPending)}
+          disabled={!proposal || run.isPending || preview.isFetching || preview.isError}
           onClick={() => run.mutate()}
         >
           {run.isPending
             ? "Importing…"
-            : `Import ${ready.length > 1 ? count(ready.length, "table") : count(units, "unit")}`}
+            : `Import ${ready > 1 ? count(ready, "table") : count(units, "unit")}`}
         </button>
       </div>
     </Dialog>

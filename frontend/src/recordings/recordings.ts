@@ -23,7 +23,8 @@ export function useRecordings() {
       all,
       fields,
       /** For a run over all that can be heard: null, which means all, while nothing is lost. */
-      audibleIds: audible.length && audible.length < all.length ? audible.map(({ id }) => id) : null,
+      audibleIds:
+        audible.length && audible.length < all.length ? audible.map(({ id }) => id) : null,
       byId: new Map(data?.map((r) => [r.id, r])),
     };
   }, [data, error, refetch]);

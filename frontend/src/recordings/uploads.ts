@@ -1,7 +1,10 @@
 import { create } from "zustand";
 import { projectUrl, type Schemas, upload } from "../api/client";
 import { refresh } from "../api/queries";
-import type { Picked } from "./files";
+import { beginAction } from "../history/outbox";
+import { count } from "../ui/format";
+import { isZip, type Picked } from "./files";
+import { tablesInZip } from "./tableBatch";
 
 interface Uploads {
   projectId: number | null;
@@ -44,6 +47,9 @@ export async function addFiles(
     projectId,
     notes: skipped.map((name) => `${name} is neither audio nor a table, so it was left out.`),
   });
+  const action = audio.length
+    ? beginAction(projectId, `Add ${count(audio.length, "recording")}`, () => stopper.abort())
+    : null;
   for (const [done, { file, name }] of audio.entries()) {
     const onProgress = (share: number) =>
       setState({
@@ -58,18 +64,13 @@ export async function addFiles(
     onProgress(0);
     try {
       const url = projectUrl(projectId, "recordings", { name, clip });
-      const { duplicate_of } = await upload<Schemas["Added"]>(url, file, {
+      const added = await upload<Schemas["Added"]>(url, file, {
         onProgress,
         signal: stopper.signal,
       });
-      if (!duplicate_of) setState({ added: getState().added + 1 });
-      else
-        setState({
-          notes: [
-            ...getState().notes,
-            `${name} is already in this project${duplicate_of === name ? "" : `, as ${duplicate_of}`}.`,
-          ],
-        });
+      action?.add(added);
+      if (!added.duplicate_of) setState({ added: getState().added + 1 });
+      if (added.note) setState({ notes: [...getState().notes, added.note] });
     } catch (error) {
       if (stopper.signal.aborted) break;
       const { message } = error as Error;
@@ -82,6 +83,16 @@ export async function addFiles(
     }
     doneBytes += file.size;
   }
+  action?.end();
+  const unpacked = stopper.signal.aborted ? [] : await Promise.all(tables.map(unpack));
   await refresh(projectId);
-  setState({ sending: null, tables: stopper.signal.aborted ? [] : tables });
+  setState({ sending: null, tables: unpacked.flat() });
+}
+
+async function unpack(picked: Picked): Promise<Picked[]> {
+  if (!isZip(picked.name)) return [picked];
+  const tables = await tablesInZip(picked).catch(() => []);
+  const problem = `${picked.name} holds no tables, or is damaged. Unpack it to add any audio in it.`;
+  if (!tables.length) setState({ problems: [...getState().problems, problem] });
+  return tables;
 }

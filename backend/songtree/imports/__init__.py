@@ -1,0 +1,1 @@
+"""Tables coming into a project, for the first time or again."""
