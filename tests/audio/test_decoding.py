@@ -209,3 +209,33 @@ def test_a_folder_is_searched_in_any_letter_case_without_hidden_files(tmp_path):
     assert find_audio(tmp_path / "a/c.flac") == {"c.flac": tmp_path / "a/c.flac"}
     with pytest.raises(InputError, match="no such file"):
         find_audio(tmp_path / "missing")
+
+
+def state_flac_length(path, frames):
+    raw = path.read_bytes()
+    path.write_bytes(raw[:22] + frames.to_bytes(4) + raw[26:])
+
+
+@pytest.mark.parametrize("subtype", ["PCM_16", "PCM_24"])
+@pytest.mark.parametrize(
+    ("share", "tail"),
+    [(2, b""), (1.1, b""), (0.5, b""), (1, b"TAG" + b"x" * 125), (1, bytes(9000)), (2, bytes(9))],
+    ids=["twice", "longer", "half", "tag", "padding", "both"],
+)
+def test_a_flac_file_is_as_long_as_its_packets(source, sound, subtype, share, tail):
+    soundfile.write(source, sound, RATE_HZ, subtype, format="FLAC")
+    whole, _ = soundfile.read(source, dtype="float32")
+    state_flac_length(source, int(len(sound) * share))
+    source.write_bytes(source.read_bytes() + tail)
+    audio = admitted(source)
+    np.testing.assert_array_equal(np.concatenate(list(audio.blocks(0, 50_000))), whole)
+    assert audio.frames == len(sound)
+
+
+def test_a_flac_file_cut_between_packets_or_joined_to_another_is_refused(source, sound):
+    soundfile.write(source, sound[: 4096 * 20], RATE_HZ, format="FLAC")
+    raw = source.read_bytes()
+    state_flac_length(source, len(sound))
+    assert "cut short" in refusal(source)
+    source.write_bytes(raw * 2)
+    assert "joined" in refusal(source)

@@ -35,8 +35,10 @@ class Dialect:
     """Holds the folder in which the recordings' own folders lie."""
 
 
-def recognise(sheet: Sheet) -> Dialect:
+def recognise(sheet: Sheet, name: str) -> Dialect:
     """The dialect of a sheet, whose rows are rewritten as far as that needs."""
+    if not sheet.is_spreadsheet:
+        return Dialect(reading={"past_end": "trim"} if ".birdnet." in name.casefold() else {})
     named = {columns.key(column): column for column in reversed(sheet.columns)}
     if {"infile", "offset", "duration"} <= named.keys():
         return _kaleidoscope(sheet, named)

@@ -28,7 +28,6 @@ from songtree.wording import listed
 
 __all__ = ["Annotations", "Reading", "Row", "UnclearTableError", "read_table"]
 
-_SPREADSHEETS = ("CSV", "TSV", "Excel")
 
 
 def read_table(path: Path, name: str, reading: Reading | None = None) -> Annotations:
@@ -39,14 +38,13 @@ def read_table(path: Path, name: str, reading: Reading | None = None) -> Annotat
     """
     asked = reading or Reading()
     sheet, stated_rate_hz = _open(path, name, asked)
-    is_spreadsheet = sheet.format in _SPREADSHEETS
-    dialect = dialects.recognise(sheet) if is_spreadsheet else dialects.Dialect()
+    dialect = dialects.recognise(sheet, name)
     given = dialect.reading | asked.model_dump(exclude_none=True)
     if asked.offset_column and not asked.duration_column:
         given.pop("duration_column", None)
     stated = Reading(**given)
     sample = sheet.peek()
-    understood = _with_columns(stated, sheet, sample if is_spreadsheet else [])
+    understood = _with_columns(stated, sheet, sample if sheet.is_spreadsheet else [])
 
     used = [getattr(understood, role) for role in columns.ROLES]
     if sheet.format == "Praat TextGrid":
@@ -62,7 +60,7 @@ def read_table(path: Path, name: str, reading: Reading | None = None) -> Annotat
         rate_hz = understood.rate_hz or stated_rate_hz
         reader = RowReader(sheet, name, understood, given, rate_hz, dialect.base_column)
         rows = reader.read()
-        sheet.notes += labels.clean(rows, chosen, marks_missing=is_spreadsheet)
+        sheet.notes += labels.clean(rows, chosen, marks_missing=sheet.is_spreadsheet)
         if asked.label_columns is None and rows:
             understood.label_columns = _drop_blank_labels(rows, chosen)
         values = {

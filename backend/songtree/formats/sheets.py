@@ -53,6 +53,11 @@ class Sheet:
     notes: list[str] = field(default_factory=list)
     separator: str = ""
 
+    @property
+    def is_spreadsheet(self) -> bool:
+        """Whether its columns are as someone named them, and not as we did."""
+        return self.format in ("CSV", "TSV", "Excel")
+
     def peek(self) -> list[list[str]]:
         """The cells of the first rows, which are still to come in `records`."""
         sample = list(itertools.islice(self.records, _SAMPLE_ROWS))

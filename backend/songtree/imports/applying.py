@@ -46,6 +46,7 @@ def _record(editor: Editor, plan: Plan, ids: Mapping[int, int], set_ids: Mapping
     """Keep what each table said, in place of what earlier ones said of the same units and sets."""
     new: list[Row] = []
     left: dict[int, list[list[object]]] = {}
+    written = set(set_ids.values())
     for table in plan.tables:
         targets = plan.labels.targets[table]
         sets = [[column, set_ids[name]] for column, name in targets.items() if name in set_ids]
@@ -63,7 +64,7 @@ def _record(editor: Editor, plan: Plan, ids: Mapping[int, int], set_ids: Mapping
             )
         for recording_id in {*said, *(track[0] for track in table.silent_tracks)}:
             for record in plan.held.records[recording_id]:
-                covers = {s for _, s in record["content"]["sets"]} <= {s for _, s in sets}
+                covers = {s for _, s in record["content"]["sets"]} <= written
                 replaced = {row[0] for row in said[recording_id]} if covers else set()
                 left[record["id"]] = [
                     row
