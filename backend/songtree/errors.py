@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from pydantic import BaseModel
+
 
 class InputError(ValueError):
     """Something is wrong with what the user gave us.
@@ -69,6 +71,12 @@ def explain(
     """
     sentences = (_sentence(error, title_of(error["loc"])) for error in errors)
     return " ".join(list(dict.fromkeys(sentences))[:3])
+
+
+def titles_in(model: type[BaseModel]) -> Callable[[Location], str | None]:
+    """For `explain`, where a form shows this model's own fields."""
+    titles = {name: field.title for name, field in model.model_fields.items()}
+    return lambda location: titles.get(str(location[0])) if location else None
 
 
 def _sentence(error: Mapping[str, Any], title: str | None) -> str:

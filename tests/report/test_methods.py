@@ -63,11 +63,11 @@ def test_no_step_is_claimed_that_did_not_happen(study):
 def test_credit_goes_to_what_was_used_and_our_own_steps_are_named(study):
     assert "Adi" not in html_of(study)
     for ours in "shape features", "removal of noise", "neighbour graph", "test of separation":
-        assert ours in words(study).partition("songtree adds")[2]
+        assert ours in words(study).partition("songtree’s own")[2]
     published = study_of(
         [unit.span for unit in study.units], ClusterSettings(preset="butler-whale")
     )
-    assert words(published, {"clear": True}).count("published methods branch support.") == 1
+    assert words(published, {"clear": True}).count("published methods: branch support.") == 1
     checked = replace(study, checks={"Halves": Check("split-half", findings_named("x"))})
     assert "Adi et al. (2008)" in methods_of(html := html_of(checked))
     assert "Adi, K." in html

@@ -82,6 +82,9 @@ def test_labels_that_songtree_chose_are_no_evidence_and_moved_units_lose_theirs(
         assert "came from a tree or a dictionary" in refusal(refused)
         comparison = clustered.get("comparison", rows=f"set:{label_set_id}", columns="run:1")
         assert comparison["copied"] == comparison["units"] > 0
+        assert not clustered.get("comparison", rows=f"set:{label_set_id}", columns="set:1")[
+            "copied"
+        ]
     answer(clustered, 1, (1, clustered.labels()[1], suggested[1], suggested[1]))
     page = clustered.get("runs/1/exports/report").text
     assert "type (without 1 label that songtree suggested)" in page

@@ -49,7 +49,7 @@ class Comparison(Reply):
     units: int
     """How many units both sides name. All else is computed on those."""
     copied: int
-    """How many of them a label set has from a tree or a dictionary. Those test neither."""
+    """How many of them a label set took from a run, where the other side is songtree's work too."""
     scores: Scores | None
     rows: list[str]
     columns: list[str]
@@ -95,7 +95,7 @@ def compare(
         )
     return Comparison(
         units=len(shared),
-        copied=len(shared & (first.copied | second.copied)),
+        copied=len(shared & (first.copied | second.copied) & first.chosen & second.chosen),
         scores=scores,
         rows=list(row_of),
         columns=list(column_of),

@@ -30,6 +30,11 @@ class Labelling:
     """The units to which a label set gives a label that songtree chose."""
 
     @property
+    def chosen(self) -> frozenset[int]:
+        """The units that songtree named, whether or not that was then copied into a label set."""
+        return frozenset(self.labels) if self.from_run else self.copied
+
+    @property
     def independent(self) -> dict[int, str]:
         """The labels that can be held against songtree's own sorting."""
         return {unit: name for unit, name in self.labels.items() if unit not in self.copied}

@@ -255,6 +255,8 @@ def _our_own(clustering: Clustering) -> str:
         "the setting aside of outliers": recipe.set_aside,
         "the prior": recipe.prior_frames > 0,
         "the neighbour graph": recipe.linkage == "neighbours",
+        "the choice of linkage": recipe.linkage in ("ward", "single"),
+        "the repeated starts": method != "agglomerative" and recipe.restarts > 1,
         "the start from unlike units": method == "k-models" and recipe.founders == "spread",
         "the choice of the cluster to split": method == "divisive"
         and recipe.split_rule != "per-unit",
@@ -264,4 +266,4 @@ def _our_own(clustering: Clustering) -> str:
         "branch support": True,
     }
     parts = joined((part for part, is_used in used.items() if is_used))
-    return f"Of these steps, songtree adds to the published methods {parts}."
+    return f"The following are songtree’s own and not part of the published methods: {parts}."

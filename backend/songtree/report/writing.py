@@ -1,5 +1,6 @@
 """Putting the parts of a report together."""
 
+import json
 from base64 import b64encode
 from collections import defaultdict
 from functools import cache
@@ -36,7 +37,7 @@ def write_report(out: BinaryIO, study: Study) -> None:
         recordings=len({unit.recording for unit in study.units if unit.type}),
         plate=plate(study, repertoire, measured),
         tree=repertoire.branches and dendrogram(repertoire.branches, repertoire.names),
-        evidence=_evidence(study, len(repertoire.names)),
+        evidence=_evidence(study, repertoire.level),
         comparisons=compare(study, repertoire),
         left_out=_without_type(study),
         rule=rule,
@@ -45,7 +46,7 @@ def write_report(out: BinaryIO, study: Study) -> None:
         measured=measured,
         paragraph=methods.paragraph(study, repertoire),
         settings=methods.settings_rows(clustering.recipe),
-        settings_json=clustering.repeating().model_dump_json(exclude_none=True),
+        settings_json=json.dumps(clustering.repeating().model_dump(exclude_none=True)),
         style=style,
         style_hash=b64encode(sha256(style.encode()).digest()).decode(),
     )
@@ -66,11 +67,11 @@ def _without_type(study: Study) -> dict[str, list[Member]]:
     return by_reason
 
 
-def _evidence(study: Study, types: int) -> Chart:
+def _evidence(study: Study, level: int | None) -> Chart:
     chart = study.clustering.evidence
     marks = list(chart.marks)
-    if types != study.clustering.advice.k and any(types in series.x for series in chart.series):
-        marks.append(Mark(name="Reported", x=types))
+    if level and level != study.clustering.advice.k and level in chart.series[0].x:
+        marks.append(Mark(name="Reported", x=level))
     return chart.model_copy(update={"marks": marks})
 
 

@@ -151,7 +151,7 @@ def _units_source(db: Session, project_id: int, units: Sequence[Unit]) -> str:
         for origin, words in ways.items()
         if tally[origin]
     )
-    return f"Of the {len(units):,} units, {joined(parts)}."
+    return f"Of the {len(units):,} units now in the project, {joined(parts)}."
 
 
 def _finding(db: Session, project_id: int, recording_ids: set[int]) -> str:

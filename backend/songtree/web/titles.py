@@ -13,7 +13,7 @@ Schema = dict[str, Any]
 def titles_of(request: Request) -> Callable[[Location], str | None]:
     """Finds the title of the field at which a validation error of this request points."""
     api = request.app.openapi()
-    operation_id = request.scope["route"].unique_id
+    operation_id = request.scope["route"].name
     operation: Schema = next(
         (
             each

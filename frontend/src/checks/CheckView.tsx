@@ -87,7 +87,7 @@ export function CheckView({ clustering, kind }: { clustering: Clustering; kind: 
               value={run.id}
               options={runs.map((each) => [
                 each.id,
-                `Run ${each.id} · ${moment(each.created_at)}${hasChanged(provenance(each)) ? " · out of date" : ""}`,
+                `Run ${each.id} · ${hasChanged(provenance(each)) ? "out of date" : moment(each.created_at)}`,
               ])}
               onChange={(result) => view.set({ result })}
             />

@@ -1,3 +1,4 @@
+import "./dictionaries.css";
 import { useMutation } from "@tanstack/react-query";
 import { ListChecks } from "lucide-react";
 import { useState } from "react";
@@ -13,6 +14,7 @@ import { MadeFrom } from "../runs/Provenance";
 import { useView } from "../shell/view";
 import { count, whole } from "../ui/format";
 import { Empty, Failure, Waiting } from "../ui/states";
+import { useShownUnits } from "../units/selection";
 import { lookUp, useUnits } from "../units/units";
 import { NEW_SOUND, useAnswers } from "./answers";
 import { type MatchRun, useDictionary, useSuggestions } from "./dictionaries";
@@ -113,15 +115,16 @@ export function SuggestionQueue({ match }: { match: MatchRun }) {
     labels.giveEach(these.map((each) => [each.unit_id, type(each) ?? null, asked(each)]));
     redraw();
   };
+  // A button with nothing left to do stays, or a double click would land on its neighbour.
   const bulk = (verdict: Suggestion["verdict"], text: string) => {
-    const empty = open.filter(
-      (each) => each.verdict === verdict && nameOf(each) && !labels.of.has(each.unit_id),
-    );
+    const offered = (each: Suggestion) => each.verdict === verdict && nameOf(each);
+    const empty = open.filter((each) => offered(each) && !labels.of.has(each.unit_id));
     return (
-      empty.length > 0 && (
+      usable.some(offered) && (
         <button
           type="button"
-          disabled={!labels.set}
+          className="bulk"
+          disabled={!labels.set || !empty.length}
           title="Labels only units that have no label, and whose suggestion nobody has turned down"
           onClick={() => answer(empty, nameOf)}
         >
@@ -144,16 +147,15 @@ export function SuggestionQueue({ match }: { match: MatchRun }) {
         <Editable>
           {bulk("known", "known")}
           {bulk("new", "in new types")}
-          {open.length > 0 && (
-            <button
-              type="button"
-              disabled={!labels.set}
-              title="Turns down every suggestion that is still open, and changes no label"
-              onClick={() => answer(open, ({ unit_id }) => labels.of.get(unit_id))}
-            >
-              Reject the rest
-            </button>
-          )}
+          <button
+            type="button"
+            disabled={!labels.set || !open.length}
+            title="Turns down every suggestion that is still open, and changes no label"
+            onClick={() => answer(open, ({ unit_id }) => labels.of.get(unit_id))}
+          >
+            Reject the rest
+          </button>
+          <span className="grow" />
           {unmet.length > open.length && <BringBack />}
         </Editable>
         {listed.length > open.length && (
@@ -169,13 +171,20 @@ export function SuggestionQueue({ match }: { match: MatchRun }) {
           intro={`${count(open.length, "unit")} unlabelled, disputed or new, the most doubtful first.`}
         />
       ) : (
-        <>
-          <Empty icon={ListChecks} title="Nothing left to review">
-            <p>Every suggestion has been accepted or turned down.</p>
-          </Empty>
-          <Labelling unitIds={[]} />
-        </>
+        <Done />
       )}
+    </>
+  );
+}
+
+function Done() {
+  useShownUnits([]);
+  return (
+    <>
+      <Empty icon={ListChecks} title="Nothing left to review">
+        <p>Every suggestion has been accepted or turned down.</p>
+      </Empty>
+      <Labelling unitIds={[]} />
     </>
   );
 }

@@ -156,9 +156,11 @@ function SchemaField(props: {
         placeholder={blank}
         aria-invalid={invalid}
         onInput={() => setInvalid(false)}
-        onInvalid={({ currentTarget }) => {
-          // A browser refuses the form in silence if the field at fault is folded away.
-          currentTarget.closest("details")?.setAttribute("open", "");
+        onInvalid={(event) => {
+          // Left to itself, a browser refuses in silence if the field at fault is folded away.
+          event.preventDefault();
+          event.currentTarget.closest("details")?.setAttribute("open", "");
+          event.currentTarget.form?.querySelector<HTMLElement>("input:invalid")?.focus();
           setInvalid(true);
         }}
       />

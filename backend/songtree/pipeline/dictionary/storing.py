@@ -81,7 +81,7 @@ def load(path: Path, name: str) -> Dictionary:
     try:
         return _dictionary(_unpack(path))
     except ValidationError as error:
-        cause = f"Its description is damaged ({explain(error.errors())})."
+        cause = f"Its description is damaged. {explain(error.errors())}"
     except InputError as error:
         cause = str(error)
     except _UNREADABLE:
