@@ -245,6 +245,8 @@ def test_typing_outlasts_fresh_data_and_the_box_itself(page, clustered, console_
     expect(page.get_by_role("alert")).to_contain_text("renamed “groan” elsewhere")
     expect(page.get_by_label("Name of type groan")).to_have_value("low moan")
     assert "409" in console_errors.pop()
+    page.get_by_label("Name of type groan").press("Enter")
+    expect(page.get_by_label("Name of type low moan")).to_be_visible()
 
     page.goto(f"/projects/{clustered.id}/recordings/1?t=0&span=12")
     page.locator("[data-unit='1'] .body").click()

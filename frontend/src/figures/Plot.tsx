@@ -44,7 +44,7 @@ interface Props {
   tools?: ReactNode;
   onClick?: (event: PlotMouseEvent) => void;
   /** A lasso's outline goes when it is let go, so the spec must mark what is selected. */
-  onSelect?: (event: PlotSelectionEvent) => void;
+  onSelect?: (event: PlotSelectionEvent, withShift: boolean) => void;
   /** Takes over from Plotly the hiding of traces: a click on one's name, or a double click. */
   onLegend?: (trace: number, alone: boolean) => void;
   onDrawn?: () => void;
@@ -75,6 +75,7 @@ function themed(layout: Partial<Layout>): Partial<Layout> {
 export function Plot(props: Props) {
   const { title, spec, height, className, tools, onClick, onSelect, onLegend, onDrawn } = props;
   const ref = useRef<HTMLDivElement>(null);
+  const withShift = useRef(false);
   const [measure, size] = useSize();
   const theme = useTheme();
   const listen = useEffectEvent((plot: PlotlyHTMLElement) => {
@@ -92,7 +93,9 @@ export function Plot(props: Props) {
     return !onLegend;
   });
   const clicked = useEffectEvent((event: PlotMouseEvent) => onClick?.(event));
-  const selected = useEffectEvent((event: PlotSelectionEvent) => onSelect?.(event));
+  const selected = useEffectEvent((event: PlotSelectionEvent) =>
+    onSelect?.(event, withShift.current),
+  );
 
   useEffect(() => {
     let current = size.width > 0 && size.height > 0;
@@ -127,7 +130,15 @@ export function Plot(props: Props) {
       }}
     >
       <div ref={measure} className="canvas" style={height ? { flex: "none", height } : undefined}>
-        <div ref={ref} className="plot" role="img" aria-label={title} />
+        <div
+          ref={ref}
+          className="plot"
+          role="img"
+          aria-label={title}
+          onPointerDownCapture={(event) => {
+            withShift.current = event.shiftKey;
+          }}
+        />
       </div>
     </Figure>
   );

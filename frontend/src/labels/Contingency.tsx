@@ -13,7 +13,7 @@ interface Props {
 
 const CELL = { width: 38, height: 26 };
 const short = (name: string) => (name.length > 22 ? `${name.slice(0, 21)}…` : name);
-const room = (names: string[]) => 10 + 6.6 * Math.max(...names.map((name) => short(name).length));
+const room = (names: string[]) => 10 + 7.4 * Math.max(...names.map((name) => short(name).length));
 
 /** Each column's place: beside the row that it shares most with, so that agreement is a diagonal. */
 function columnPlaces({ cells, columns }: Schemas["Comparison"]): number[] {

@@ -39,7 +39,12 @@ export function ReviewPage() {
   );
   return (
     <Page title="Review" sounds tools={tools} aside={<Inspector />}>
-      {match ? (
+      {match && set?.sample ? (
+        <Empty icon={ListChecks} title="A blind sample takes no suggestions">
+          <p>They would spoil it as a second opinion. Choose another label set.</p>
+          <LabelSetPicker />
+        </Empty>
+      ) : match ? (
         (!set || ready) && <SuggestionQueue key={`${match.id} ${set?.id}`} match={match} />
       ) : run && set ? (
         <Disputes key={`${run.id} ${set.id}`} run_id={run.id} label_set_id={set.id} />

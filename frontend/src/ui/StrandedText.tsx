@@ -9,14 +9,16 @@ export function StrandedText() {
   return (
     <div className="card row stranded" role="alert">
       <p className="grow">
-        The page changed while you were typing, and the box has gone.{" "}
+        The page changed, and the box that you were typing in has gone.
         {text && (
-          <>
-            Not saved: <strong>{text}</strong>
-          </>
+          <span className="stack">
+            <span>
+              Not saved: <strong>{text}</strong>
+            </span>
+          </span>
         )}
         {muting && (
-          <span className="muted small stack">Shortcuts rest until you click or press Esc.</span>
+          <span className="muted small stack">Shortcuts rest until you click or press Enter.</span>
         )}
       </p>
       <IconButton icon={X} label="Dismiss" onClick={() => useStranded.setState({ text: null })} />

@@ -71,9 +71,9 @@ export function EditingSelect({ value, onChange, ...rest }: SelectProps) {
     propose(null);
   };
   return (
-    <span className="row">
+    <span className="editing-select">
       {pending && (
-        <span className="muted small nowrap" role="status">
+        <span className="small nowrap" role="status">
           <kbd>Enter</kbd> applies this
         </span>
       )}
@@ -164,8 +164,12 @@ export function InlineInput({
           typedOver.current = null;
           currentTarget.value = value;
         }
-        // Or the same Enter would go on to press a button in a dialog that the commit opens.
-        if (key === "Enter") event.preventDefault();
+        if (key === "Enter") {
+          // Or the same Enter would go on to press a button in a dialog that the commit opens.
+          event.preventDefault();
+          // Text that was refused is still in the box, and Enter sends it again.
+          typedOver.current ??= value;
+        }
         if (["Escape", "Enter"].includes(key)) currentTarget.blur();
       }}
       {...rest}

@@ -38,6 +38,7 @@ function finish() {
 
 const EARLY = { capture: true };
 addEventListener("pointerdown", finish, EARLY);
+addEventListener("submit", finish, EARLY);
 addEventListener("popstate", finish);
 addEventListener(
   "focusin",
@@ -49,7 +50,7 @@ addEventListener(
 addEventListener(
   "input",
   ({ target }) => {
-    if (!isTextBox(target)) return;
+    if (!isTextBox(target) || target !== document.activeElement) return;
     box = target;
     useStranded.setState({ muting: false });
     watcher.observe(document.body, {

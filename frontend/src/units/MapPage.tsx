@@ -137,9 +137,9 @@ function MapView({ clustering }: { clustering: Clustering }) {
         }}
         onLegend={toggle}
         onDrawn={() => setPlotted(ready)}
-        onSelect={({ points }) => {
+        onSelect={({ points }, withShift) => {
           const picked = points.map((point) => point.customdata as number);
-          select(picked, picked[0]);
+          select(withShift ? [...ids, ...picked] : picked, picked[0]);
         }}
       />
       <p className="row small">

@@ -115,18 +115,28 @@ export function UnitBox({ unit, name, colour, selected, geometry, onCursor }: Pr
         fillOpacity={selected ? 0.12 : 0}
         onPointerDown={grab("whole")}
       />
-      {selected && canEdit && (
-        <g data-control fill="transparent">
-          {grips({ x: left, y: top, width, height }).map(([part, area]) => (
+      {selected &&
+        grips({ x: left, y: top, width, height }).map(([part, area]) => (
+          <g key={part} data-control>
+            {/* Handles tell a selected box from one whose type happens to have the same colour. */}
             <rect
-              key={part}
-              className={part === "low" || part === "high" ? "edge-y" : "edge-x"}
-              {...area}
-              onPointerDown={grab(part)}
+              className="handle"
+              x={area.x + area.width / 2 - 3}
+              y={area.y + area.height / 2 - 3}
+              width={6}
+              height={6}
+              rx={1}
             />
-          ))}
-        </g>
-      )}
+            {canEdit && (
+              <rect
+                className={part === "low" || part === "high" ? "edge-y" : "edge-x"}
+                {...area}
+                fill="transparent"
+                onPointerDown={grab(part)}
+              />
+            )}
+          </g>
+        ))}
     </g>
   );
 }
