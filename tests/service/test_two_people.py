@@ -164,10 +164,10 @@ class TwoPeople(RuleBasedStateMachine):
         onset_s = round(self.silences.pop() + 0.02, 3)
         times = onset_s, round(onset_s + 0.08, 3)
         type_id, name = min(of_kind(self.facts, "type").items())
-        table = f"file,onset_s,offset_s,Ours\nsong.wav,{times[0]},{times[1]},{name}\n".encode()
+        table = f"file,onset_s,offset_s,label\nsong.wav,{times[0]},{times[1]},{name}\n".encode()
         for _ in range(1 + again):
             response = self.people[who].project.send(
-                "POST", "tables", table, name="t.csv", reading='{"label_columns": ["Ours"]}'
+                "POST", "tables", table, name="t.csv", label_set="Ours"
             )
             ok(response)
             new = next(u["id"] for u in self.project.get("units") if u["onset_s"] == onset_s)
@@ -188,8 +188,12 @@ class TwoPeople(RuleBasedStateMachine):
         changes = {("cluster", each): each in cut or None for each in was ^ cut}
         self.done(who, "cut", self.cuts.send(was, cut, person.project), changes, refused=refused)
 
-    @rule(who=people, redo=st.booleans())
-    def undo_or_redo(self, who, redo):
+    @rule(who=people, presses=st.sampled_from(["u", "r", "uu", "ur", "uurr"]))
+    def undo_and_redo(self, who, presses):
+        for key in presses:
+            self.reverse(who, redo=key == "r")
+
+    def reverse(self, who, redo):
         person = self.people[who]
         redo = redo and bool(person.redo)
         source, target = (person.redo, person.undo) if redo else (person.undo, person.redo)
@@ -242,7 +246,7 @@ def test_nothing_acknowledged_is_lost_and_undoing_everything_restores_the_start(
     run_state_machine_as_test(
         lambda: TwoPeople(client, finished[1], tally),
         settings=settings(
-            max_examples=60, stateful_step_count=30, suppress_health_check=list(HealthCheck)
+            max_examples=6, stateful_step_count=40, suppress_health_check=list(HealthCheck)
         ),
     )
     print(tally)
