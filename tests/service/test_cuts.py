@@ -19,7 +19,7 @@ def test_changes_to_different_clusters_are_both_kept_and_undone_apart(cuts, clus
     both = cuts.merge(cuts.split(start, a), b, c)
     assert cuts.saved() == both
     assert ok(cuts.send(start, cuts.split(start, a)))["edit_id"] is None
-    assert clustered.get(cuts.path)["by_hand"] == [cuts.key(b | c)]
+    assert clustered.get(cuts.path)["by_hand"] == sorted(map(cuts.key, both - start))
     back = clustered.undo(split)
     assert cuts.saved() == cuts.merge(start, b, c)
     clustered.undo(merged)

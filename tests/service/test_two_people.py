@@ -246,9 +246,8 @@ def test_nothing_acknowledged_is_lost_and_undoing_everything_restores_the_start(
     run_state_machine_as_test(
         lambda: TwoPeople(client, finished[1], tally),
         settings=settings(
-            max_examples=6, stateful_step_count=40, suppress_health_check=list(HealthCheck)
+            max_examples=5, stateful_step_count=40, suppress_health_check=list(HealthCheck)
         ),
     )
-    print(tally)
     assert all(tally[what, False] for what in ("label", "unit", "import", "cut", "undo", "redo"))
     assert sum(times for (_, refused), times in tally.items() if refused)

@@ -113,7 +113,11 @@ class Cutting(Body):
     collisions: Collisions = Field(
         "refuse", description="What to do where someone else has changed the same clusters"
     )
-    by_hand: list[Nodes] = Field([], description="The clusters of `cut` that were made by hand")
+    by_hand: list[Nodes] | None = Field(
+        None,
+        description="The clusters of `cut` that were made by hand. By default, none of a number, "
+        "and otherwise those that were so already or are new",
+    )
     names: dict[Nodes, Name] = Field({}, description="For clusters of `cut` that have none")
 
 
@@ -201,7 +205,11 @@ def save_cut(editor: Editing, run_id: Id, result: Clustered, body: Cutting) -> S
         shared = SharedCut(editor, run_id, result)
         before, was = shared.cut, body.was or shared.cut
         shared.move(combined(result, was, body.cut, before, body.collisions))
-        shared.mark(body.by_hand, instead_of=keys_of(result, was))
+        seen = keys_of(result, was)
+        if body.by_hand is None and not body.cut.isdigit():
+            shared.mark(set(keys_of(result, body.cut)).difference(seen))
+        else:
+            shared.mark(body.by_hand or [], instead_of=seen)
         description = shared.describe(before)
         shared.name_unnamed(body.names)
         return editor.save(description)
@@ -226,7 +234,8 @@ def name_cluster(
     with editor:
         result = load_result(files, find(editor.session, Run, editor.project_id, run_id))
         shared = SharedCut(editor, run_id, result)
-        if body.if_recut != "name" and key not in shared.keys:
+        restores = body.if_recut != "name" and key not in shared.keys
+        if restores:
             if body.if_recut == "refuse":
                 raise ConflictError(
                     f"The cluster that you named “{body.name}” was split or merged elsewhere in "
@@ -248,4 +257,4 @@ def name_cluster(
             verb = f"Rename {which} from “{found}” to “{body.name}”"
         else:
             verb = f"Clear the name “{found}” of {which}"
-        return editor.save(f"{verb} in run {run_id}")
+        return editor.save(f"{verb} in run {run_id}{', bringing it back' * restores}")

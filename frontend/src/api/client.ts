@@ -58,10 +58,14 @@ export function beforeEveryChange(wait: typeof beforeChange) {
 /** Requests that read no edit: previews, stopping a run, adding audio and the display's settings. */
 const INDEPENDENT = /(preview|\/cancel|\/recordings|\/display)$/;
 
+const pathOf = (url: string) => new URL(url, location.href).pathname;
+
+/** The project that a URL of the API lies under, or 0. */
+export const projectIn = (url: string) =>
+  Number(pathOf(url).match(/^\/api\/projects\/(\d+)\//)?.[1] ?? 0);
+
 async function takeTurn(method: string, url: string) {
-  const { pathname } = new URL(url, location.href);
-  const projectId = Number(pathname.match(/^\/api\/projects\/(\d+)\//)?.[1]);
-  if (method !== "GET" && projectId && !INDEPENDENT.test(pathname)) await beforeChange(projectId);
+  if (method !== "GET" && !INDEPENDENT.test(pathOf(url))) await beforeChange(projectIn(url));
 }
 
 export const api = createClient<paths>();

@@ -18,9 +18,11 @@ export function seen({ id, onset_s, offset_s, low_hz, high_hz }: Seen): Seen {
   return { id, onset_s, offset_s, low_hz, high_hz };
 }
 
-export function topicsOf({ kind }: Operation): Topic[] {
-  if (kind === "cut" || kind === "name") return ["cuts", "labels", "runs"];
-  if (kind === "label") return ["labels", "runs"];
+export function topicsOf(op: Operation): Topic[] {
+  const { kind } = op;
+  if (kind === "cut") return op.names ? ["cuts", "labels"] : ["cuts"];
+  if (kind === "name") return ["cuts", "labels"];
+  if (kind === "label") return ["labels"];
   return kind === "field" ? ["recordings"] : ["units", "labels", "runs"];
 }
 

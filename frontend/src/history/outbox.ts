@@ -1,7 +1,7 @@
 /** Quick edits: shown at once, and sent one at a time in the order in which they were made. */
 
 import { useShallow } from "zustand/react/shallow";
-import { ApiError, beforeEveryChange, direct, signAs } from "../api/client";
+import { ApiError, beforeEveryChange, direct, projectIn, signAs } from "../api/client";
 import { noteOwnRevision, refresh, useProjectId } from "../api/queries";
 import { usePreferences } from "../shell/preferences";
 import { useSelection } from "../units/selection";
@@ -46,7 +46,7 @@ async function deliverReversal(entry: Entry, direction: Direction) {
     if (!(error as ApiError).refused) throw error;
     // Presses that followed were made in the belief that this one would work.
     const waiting = getState().waiting.filter(({ op }) => !isReversal(op));
-    setState({ waiting, landed: entry, refusal: (error as ApiError).message });
+    setState({ waiting, landed: entry, refusal: (error as ApiError).message, announcement: null });
   }
   await refresh(entry.projectId);
 }
@@ -64,7 +64,7 @@ async function drain() {
       setState({ landed: null });
     } catch (error) {
       const { message, status } = error as ApiError;
-      setState({ trouble: { message, status } });
+      setState({ trouble: { message, status }, announcement: null });
     }
   }
   sending = false;
@@ -122,9 +122,8 @@ export async function settle(winner: "mine" | "theirs") {
   retry();
 }
 
-// Any other change comes after the quick edits that the page already shows, since it may build on
-// them: labels saved from a tree must have the names that were just typed.
-beforeEveryChange(async (projectId) => {
+/** Resolves once the quick edits that the page shows now are saved, and fails if one cannot be. */
+async function allSaved(projectId: number) {
   const last = getState().waiting.findLast((entry) => entry.projectId === projectId);
   if (!last) return;
   if (getState().trouble?.status === 0) retry();
@@ -141,6 +140,22 @@ beforeEveryChange(async (projectId) => {
     const unsubscribe = useOutbox.subscribe(check);
     check();
   });
+}
+
+// Other changes, and downloads, come after the quick edits because they may build on them: labels
+// saved from a tree, and its report, must have the names that were just typed.
+beforeEveryChange(allSaved);
+
+addEventListener("click", (event) => {
+  const link = (event.target as Element).closest<HTMLAnchorElement>("a[download]");
+  const projectId = link && projectIn(link.href);
+  if (!projectId || !getState().waiting.some((entry) => entry.projectId === projectId)) return;
+  event.preventDefault();
+  // The failure is already on show, with its choices.
+  allSaved(projectId).then(
+    () => link.click(),
+    () => {},
+  );
 });
 
 /** This project's unsaved edits of one kind. The array keeps its identity while they do. */

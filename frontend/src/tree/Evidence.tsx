@@ -73,7 +73,7 @@ export function Evidence({ clustering }: { clustering: Clustering }) {
         </div>
         {clustering.byHand.length > 0 && (
           <p className="small muted">
-            Changing the number keeps the {count(clustering.byHand.length, "cluster")} split off or
+            Changing the number keeps {count(clustering.byHand.length, "cluster")} split off or
             merged by hand.
           </p>
         )}
