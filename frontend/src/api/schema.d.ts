@@ -681,9 +681,29 @@ export interface paths {
         put?: never;
         /**
          * Preview Table
-         * @description How the table would be understood. It changes nothing.
+         * @description How one table would be understood, and what importing it would do. It changes nothing.
          */
         post: operations["preview_table"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/tables/batch/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Preview Tables
+         * @description The same for any number of tables.
+         */
+        post: operations["preview_tables"];
         delete?: never;
         options?: never;
         head?: never;
@@ -701,7 +721,9 @@ export interface paths {
         put?: never;
         /**
          * Import Table
-         * @description Import every row, or none. A column that would overwrite labels starts another label set.
+         * @description Import every row, or none, as one edit.
+         *
+         *     Without `mode` or `label_set`, a new table that would overwrite labels starts another label set.
          */
         post: operations["import_table"];
         delete?: never;
@@ -719,7 +741,9 @@ export interface paths {
         };
         /**
          * Export Units
-         * @description Every unit with its labels. A format that holds one recording a file comes as a zip.
+         * @description Every unit with its labels, and in CSV and xlsx with its recording's metadata.
+         *
+         *     A format that holds one recording a file comes as a zip.
          */
         get: operations["export_units"];
         put?: never;
@@ -1556,6 +1580,8 @@ export interface paths {
         /**
          * Export Clusters
          * @description The units as the run saw them: cluster, log-likelihood per frame, runner-up and margin.
+         *
+         *     `changed` marks those that have since been moved or deleted.
          */
         get: operations["export_clusters"];
         put?: never;
@@ -1657,7 +1683,7 @@ export interface paths {
         };
         /**
          * Export Report
-         * @description One HTML file that opens offline.
+         * @description One HTML file that opens offline. It counts and measures the units as they are now.
          */
         get: operations["export_report"];
         put?: never;
@@ -1677,7 +1703,7 @@ export interface paths {
         };
         /**
          * Export Supplement
-         * @description The report, with the `units.csv` and `settings.json` that repeat its run.
+         * @description The report, with the `settings.json` and the units as they were, which repeat its run.
          */
         get: operations["export_supplement"];
         put?: never;
@@ -1767,6 +1793,18 @@ export interface components {
              * @description Where the tree is cut. By default, as last saved
              */
             cut?: string | null;
+        };
+        /**
+         * Answer
+         * @description One way to settle a doubt.
+         */
+        Answer: {
+            /** Text */
+            text: string;
+            /** Reading */
+            reading: {
+                [key: string]: string | number;
+            };
         };
         /**
          * Number of types, by fit (BIC)
@@ -1859,6 +1897,20 @@ export interface components {
             column: number;
             /** Unit Ids */
             unit_ids: number[];
+        };
+        /** Change */
+        Change: {
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "added" | "moved" | "relabelled" | "removed" | "kept";
+            /** Recording */
+            recording: string;
+            /** Onset S */
+            onset_s: number;
+            /** What */
+            what: string;
         };
         /** Chart */
         Chart: {
@@ -1990,7 +2042,7 @@ export interface components {
             low_hz?: number | null;
             /**
              * Highest frequency (Hz)
-             * @description Sound above this is ignored. It can be at most half the lowest sample rate.
+             * @description Sound above this is ignored. Units whose sample rate is under twice this are set aside.
              */
             high_hz?: number | null;
             /**
@@ -2114,7 +2166,7 @@ export interface components {
             units: number;
             /**
              * Copied
-             * @description How many of them a label set has from a tree or a dictionary. Those test neither.
+             * @description How many of them a label set took from a run, where the other side is songtree's work too.
              */
             copied: number;
             scores: components["schemas"]["Scores"] | null;
@@ -2170,10 +2222,9 @@ export interface components {
             collisions?: "refuse" | "mine" | "theirs";
             /**
              * By Hand
-             * @description The clusters of `cut` that were made by hand
-             * @default []
+             * @description The clusters of `cut` that were made by hand. By default, none of a number, and otherwise those that were so already or are new
              */
-            by_hand?: string[];
+            by_hand?: string[] | null;
             /**
              * Names
              * @description For clusters of `cut` that have none
@@ -2709,6 +2760,12 @@ export interface components {
             out_of_date: boolean;
             /** @description Null for a search for units, an imported dictionary, and a run whose record is lost. */
             provenance: components["schemas"]["Provenance"] | null;
+            /**
+             * Damaged
+             * @description Whether its results are missing, or no longer as it left them.
+             * @default false
+             */
+            damaged: boolean;
         };
         /**
          * Mark
@@ -3106,6 +3163,21 @@ export interface components {
              */
             losses: string[];
         };
+        /** Outcome */
+        Outcome: {
+            /**
+             * Choices
+             * @description One, unless the tables disagree with what is here.
+             */
+            choices: {
+                [key: string]: components["schemas"]["Proposal"];
+            };
+            /**
+             * Suggested
+             * @description Null if the user has to choose.
+             */
+            suggested: ("update" | "replace" | "observer" | "new") | null;
+        };
         /** PassageIn */
         PassageIn: {
             /**
@@ -3204,10 +3276,16 @@ export interface components {
             line: number;
             /** Recording */
             recording: string;
+            /** Channel */
+            channel: number;
             /** Onset S */
             onset_s: number;
             /** Offset S */
             offset_s: number;
+            /** Low Hz */
+            low_hz: number | null;
+            /** High Hz */
+            high_hz: number | null;
             /** Labels */
             labels: {
                 [key: string]: string;
@@ -3253,6 +3331,51 @@ export interface components {
              * @description The blind sample to which the caller is confined, if any.
              */
             blind_set_id: number | null;
+        };
+        /** Proposal */
+        Proposal: {
+            /** Added */
+            added: number;
+            /**
+             * Matched
+             * @description Units that are here already and have a row.
+             */
+            matched: number;
+            /**
+             * Moved
+             * @description In time or in frequency.
+             */
+            moved: number;
+            /** Relabelled */
+            relabelled: number;
+            /** Removed */
+            removed: number;
+            /**
+             * Kept
+             * @description Corrections made in songtree that stand, because the table has not changed there.
+             */
+            kept: number;
+            /**
+             * Label Sets
+             * @description Where the label columns go, in their order.
+             */
+            label_sets: string[];
+            /**
+             * Columns
+             * @description The label set of each label column.
+             */
+            columns: {
+                [key: string]: string;
+            };
+            /** New Label Sets */
+            new_label_sets: string[];
+            /** Examples */
+            examples: components["schemas"]["Change"][];
+            /**
+             * Token
+             * @description Pass it to the import as `seen`, to be refused if it would no longer do just this.
+             */
+            token: string;
         };
         /** Provenance */
         Provenance: {
@@ -3442,7 +3565,7 @@ export interface components {
             low_hz: number;
             /**
              * Highest frequency (Hz)
-             * @description Sound above this is ignored. It can be at most half the lowest sample rate.
+             * @description Sound above this is ignored. Units whose sample rate is under twice this are set aside.
              */
             high_hz: number;
             /**
@@ -4148,26 +4271,62 @@ export interface components {
         };
         /** TableImported */
         TableImported: {
+            /** Added */
+            added: number;
+            /**
+             * Matched
+             * @description Units that are here already and have a row.
+             */
+            matched: number;
+            /**
+             * Moved
+             * @description In time or in frequency.
+             */
+            moved: number;
+            /** Relabelled */
+            relabelled: number;
+            /** Removed */
+            removed: number;
+            /**
+             * Kept
+             * @description Corrections made in songtree that stand, because the table has not changed there.
+             */
+            kept: number;
+            /**
+             * Label Sets
+             * @description Where the label columns go, in their order.
+             */
+            label_sets: string[];
             /** Edit Id */
             edit_id: number | null;
             /** Description */
             description: string;
             /** Revision */
             revision: number;
-            /** Added */
-            added: number;
-            /** Matched */
-            matched: number;
-            /** Label Sets */
-            label_sets: string[];
+            /** Notes */
+            notes: string[];
         };
         /** TablePreview */
         TablePreview: {
+            /** Name */
+            name: string;
             /**
              * Problem
              * @description Why the table cannot be imported as it is now understood.
              */
             problem: string | null;
+            /**
+             * Answers
+             * @description The likely ways to settle that.
+             * @default []
+             */
+            answers: components["schemas"]["Answer"][];
+            /**
+             * Fields
+             * @description The fields of `reading` that could settle it otherwise.
+             * @default []
+             */
+            fields: string[];
             /** Format */
             format: string | null;
             /**
@@ -4177,7 +4336,7 @@ export interface components {
             columns: string[];
             /**
              * Label Columns
-             * @description Those that could hold labels, best first.
+             * @description Those that can be chosen as labels, best first.
              * @default []
              */
             label_columns: string[];
@@ -4211,12 +4370,85 @@ export interface components {
              * @default []
              */
             notes: string[];
+            outcome: components["schemas"]["Outcome"] | null;
             /**
              * Clashes
-             * @description The label columns that contradict the label set of their name.
+             * @description The label columns that contradict their label set.
              * @default []
              */
             clashes: string[];
+        };
+        /** TablePreviews */
+        TablePreviews: {
+            /** Tables */
+            tables: components["schemas"]["TableRead"][];
+            /** @description Of importing those that have no problem. */
+            outcome: components["schemas"]["Outcome"] | null;
+        };
+        /** TableRead */
+        TableRead: {
+            /** Name */
+            name: string;
+            /**
+             * Problem
+             * @description Why the table cannot be imported as it is now understood.
+             */
+            problem: string | null;
+            /**
+             * Answers
+             * @description The likely ways to settle that.
+             * @default []
+             */
+            answers: components["schemas"]["Answer"][];
+            /**
+             * Fields
+             * @description The fields of `reading` that could settle it otherwise.
+             * @default []
+             */
+            fields: string[];
+            /** Format */
+            format: string | null;
+            /**
+             * Columns
+             * @default []
+             */
+            columns: string[];
+            /**
+             * Label Columns
+             * @description Those that can be chosen as labels, best first.
+             * @default []
+             */
+            label_columns: string[];
+            /**
+             * Tiers
+             * @default []
+             */
+            tiers: string[];
+            /** @default {} */
+            reading: components["schemas"]["Reading"];
+            /**
+             * Files
+             * @description The recording that each of the first file names in the table was taken to mean.
+             * @default {}
+             */
+            files: {
+                [key: string]: string | null;
+            };
+            /**
+             * Units
+             * @default 0
+             */
+            units: number;
+            /**
+             * Rows
+             * @default []
+             */
+            rows: components["schemas"]["PreviewRow"][];
+            /**
+             * Notes
+             * @default []
+             */
+            notes: string[];
         };
         /**
          * Theme
@@ -6093,7 +6325,9 @@ export interface operations {
     preview_table: {
         parameters: {
             query: {
-                /** @description Corrections to how the table is read: a `Reading` as JSON */
+                /** @description The label set for each label column in turn. By default, its own name */
+                label_set?: string[] | null;
+                /** @description Corrections to how the tables are read: a `Reading` as JSON. In a zip, `readings.json` may hold more of them, by table name */
                 reading?: string;
                 /** @description The file's name, with its folders if any */
                 name: string;
@@ -6133,12 +6367,61 @@ export interface operations {
             };
         };
     };
+    preview_tables: {
+        parameters: {
+            query: {
+                /** @description The label set for each label column in turn. By default, its own name */
+                label_set?: string[] | null;
+                /** @description Corrections to how the tables are read: a `Reading` as JSON. In a zip, `readings.json` may hold more of them, by table name */
+                reading?: string;
+                /** @description The file's name, with its folders if any */
+                name: string;
+            };
+            header?: {
+                /** @description Without accounts: who works, percent-encoded */
+                "x-author"?: string;
+            };
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/octet-stream": string;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TablePreviews"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     import_table: {
         parameters: {
             query: {
                 /** @description The label set for each label column in turn. By default, its own name */
                 label_set?: string[] | null;
-                /** @description Corrections to how the table is read: a `Reading` as JSON */
+                /** @description Needed if rows disagree with the units that they overlap */
+                mode?: ("update" | "replace" | "observer" | "new") | null;
+                /** @description The `token` of the preview */
+                seen?: string | null;
+                /** @description Corrections to how the tables are read: a `Reading` as JSON. In a zip, `readings.json` may hold more of them, by table name */
                 reading?: string;
                 /** @description The file's name, with its folders if any */
                 name: string;
@@ -8204,8 +8487,8 @@ export interface operations {
             };
             header?: never;
             path: {
-                run_id: number;
                 project_id: number;
+                run_id: number;
             };
             cookie?: never;
         };

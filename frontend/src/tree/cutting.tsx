@@ -54,7 +54,7 @@ export function useCuts(run_id: number, tree: Tree | undefined, linked: string |
   const stored = usePending("cut").findLast((op) => op.runId === run_id) ?? query.data;
   const own = useCutting((state) => (state.own?.tree === tree ? state.own : null));
   return useMemo(() => {
-    const saved = tree && stored && read(tree, stored.cut, stored.by_hand);
+    const saved = tree && stored && read(tree, stored.cut, stored.by_hand ?? []);
     if (!tree || !saved) return;
     const text = own?.dragging ? own.cutText : linked;
     const other = text ? read(tree, text, text === own?.cutText ? own.byHand : []) : undefined;
