@@ -44,6 +44,8 @@ def choose_ceiling(spans: Sequence[Span], recipe: Recipe) -> float:
     faster = [span for span in spans if span.audio.rate_hz / 2 > max(lower_hz[0], edges_hz[0])]
     sample = _sample(faster, _SAMPLED_FOR_RATES)
     shares = _own_shares(sample, recipe, edges_hz, _envelope(spans))
+    if not len(shares := shares[shares.any(axis=1)]):
+        return recipe.high_hz  # Nothing stands out of its background to show that less would do.
 
     def lost(ceiling_hz: float) -> float:
         spoilt = np.interp(shares[:, edges_hz[:-1] >= ceiling_hz].sum(axis=1), _CUT_SHARES, [0, 1])
