@@ -190,6 +190,8 @@ class _TablePlanner:
         before = here.earlier[unit_id].boxes if unit_id in here.earlier else []
         self.paired.add(unit_id)
         self.plan.matched[unit_id] = track
+        if row == now and row in before:
+            return
 
         def same_times(box: Box) -> bool:
             return self.precision.same_times(row, box)

@@ -1,6 +1,7 @@
 """Which row of a table is which unit, by their boxes alone."""
 
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -67,7 +68,14 @@ def by_edges(rows: Boxes, units: Boxes, *, any_band: bool = False) -> dict[int, 
             abs((a or 0) - (b or 0)) for a, b in zip(row[2:], unit[2:], strict=True)
         )
 
-    return _cheapest(rows, units, cost, lambda row: SAME_EDGE_S)
+    # Most rows of a table that comes again are the same to the last digit.
+    twins: dict[Box, list[int]] = defaultdict(list)
+    for unit, box in reversed(list(units.items())):
+        twins[box].append(unit)
+    same = {index: twins[box].pop() for index, box in rows.items() if twins.get(box)}
+    rest = {unit: box for box, own in twins.items() for unit in own}
+    others = {index: box for index, box in rows.items() if index not in same}
+    return same | _cheapest(others, rest, cost, lambda row: SAME_EDGE_S)
 
 
 def by_overlap(rows: Boxes, units: Boxes) -> dict[int, int]:

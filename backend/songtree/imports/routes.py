@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query
 from pydantic import ValidationError
 
-from songtree.errors import ConflictError, InputError, explain
+from songtree.errors import ConflictError, InputError, explain, titles_in
 from songtree.formats.annotations import Answer, Reading, UnclearTableError
 from songtree.formats.reading import read_table
 from songtree.formats.sheets import MAX_ROWS, MAX_TABLE_BYTES
@@ -42,7 +42,7 @@ def _sent(
     try:
         return tables_in(upload.path, upload.name, Reading.model_validate_json(reading))
     except ValidationError as error:
-        raise InputError(f"reading: {explain(error.errors())}") from None
+        raise InputError(explain(error.errors(), titles_in(Reading))) from None
 
 
 def _library(db: Db, files: Files, project: Viewed, _upload: Uploaded) -> Library:
