@@ -309,3 +309,9 @@ def test_the_find_panel_remembers_its_settings_and_asks_before_replacing(page, p
     assert len(project.get("runs")) == 2
     button(page, "Replace").click()
     until(lambda: project.get("units") != found)
+    expect(button(page, "In all")).to_be_enabled()
+    press(page, "Control+z")
+    until(lambda: project.get("units") == found)
+    page.reload()
+    expect(page.get_by_label("Kind of sound")).to_have_value("humpback")
+    assert project.get("edits")[0]["description"] == "Undo: Find units in song.wav (run 3)"

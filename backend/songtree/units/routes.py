@@ -7,6 +7,7 @@ from sqlalchemy import select
 
 from songtree.errors import ConflictError, InputError
 from songtree.history.editor import Editor, Row, Saved, batches
+from songtree.history.models import Edit
 from songtree.recordings.library import live_recording
 from songtree.units.describing import describe, describe_adjustment
 from songtree.units.editing import (
@@ -110,6 +111,13 @@ def count_replaceable(db: Db, project: Viewed, channel: Channel = 0) -> list[Unt
     found = reader.rows(Unit, Unit.origin == "found", Unit.channel == channel)
     counts = Counter(unit["recording_id"] for unit in replaceable(reader, found))
     return [Untouched(recording_id=key, units=units) for key, units in sorted(counts.items())]
+
+
+@router.get("/undone-searches")
+def list_undone_searches(db: Db, project: Viewed) -> list[int]:
+    """The runs that found units and have been undone, so that today's units are not theirs."""
+    undone = select(Edit.run_id).filter_by(project_id=project.id, undone=True)
+    return [run_id for run_id in db.scalars(undone.where(Edit.run_id.is_not(None))) if run_id]
 
 
 def _current(editor: Editor, seen: list[Seen]) -> list[Row]:

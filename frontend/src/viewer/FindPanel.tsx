@@ -3,14 +3,14 @@ import { useState } from "react";
 import { api, reply, type Schemas } from "../api/client";
 import { useProjectId, useProjectQuery } from "../api/queries";
 import { RunOutcome } from "../runs/RunOutcome";
-import { isUnfinished, useRuns, useStartRun } from "../runs/runs";
+import { isUnfinished, useStartRun } from "../runs/runs";
 import { FormDialog } from "../ui/Dialog";
 import { count, duration } from "../ui/format";
 import { useSettled } from "../ui/hooks";
 import { SchemaFields, useSchemas } from "../ui/SchemaForm";
 import { Failure } from "../ui/states";
 import type { Stretch } from "../units/units";
-import { chosenIn, lastSettings, useFindSettings } from "./findSettings";
+import { chosenIn, lastSettings, useFindSettings, useStandingRuns } from "./findSettings";
 
 const PLAIN = ["preset", "threshold_db"];
 const MAX_PREVIEW_S = 600;
@@ -21,7 +21,7 @@ type Scope = number[] | null;
 /** Settings for finding units, and what they would find in the stretch on show. */
 export function useFinder(shown: Stretch, enabled: boolean) {
   const [settings, setSettings] = useFindSettings(shown);
-  const { isPending } = useRuns();
+  const remembered = !!useStandingRuns();
   const offset_s = Math.min(shown.offset_s, shown.onset_s + MAX_PREVIEW_S);
   const { recording_id, ...body } = useSettled({ ...shown, offset_s, settings }, 150);
   const query = useProjectQuery(
@@ -34,7 +34,7 @@ export function useFinder(shown: Stretch, enabled: boolean) {
           signal,
         }),
       ),
-    { enabled: enabled && !isPending, placeholderData: keepPreviousData },
+    { enabled: enabled && remembered, placeholderData: keepPreviousData },
   );
   return {
     settings,
@@ -50,7 +50,7 @@ export function FindPanel({ finder }: { finder: ReturnType<typeof useFinder> }) 
   const schema = useSchemas()?.SegmentSettings;
   const start = useStartRun();
   const project_id = useProjectId();
-  const runs = useRuns().data;
+  const runs = useStandingRuns();
   const run = runs?.find(({ id }) => id === start.data?.id);
   const { channel } = shown;
   // Settings that carry over from an earlier search must not apply unseen.

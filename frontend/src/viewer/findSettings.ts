@@ -1,6 +1,6 @@
 import { create } from "zustand";
-import type { Schemas } from "../api/client";
-import { useProjectId } from "../api/queries";
+import { api, reply, type Schemas } from "../api/client";
+import { useProjectId, useProjectQuery } from "../api/queries";
 import { type Run, useRuns } from "../runs/runs";
 import type { Values } from "../ui/SchemaForm";
 
@@ -13,6 +13,15 @@ export const chosenIn = (settings: object = {}): Values =>
       .filter(([name, value]) => value != null && !(name === "preset" && value === "auto"))
       .sort(([a], [b]) => a.localeCompare(b)),
   );
+
+/** The project's runs, without searches that were undone. Undefined while they load. */
+export function useStandingRuns() {
+  const runs = useRuns().data;
+  const undone = useProjectQuery(["runs", "undone"], (path) =>
+    reply(api.GET("/api/projects/{project_id}/units/undone-searches", { params: { path } })),
+  ).data;
+  return undone && runs?.filter(({ id }) => !undone.includes(id));
+}
 
 /** The settings of the last search for units: in this recording and channel, if they are given. */
 export function lastSettings(runs: Run[] = [], track?: Track): Values | undefined {
@@ -30,7 +39,7 @@ const useTried = create<Record<number, { place: string; values: Values } | undef
 /** Settings for finding units. They start as last used on this track, or else in the project. */
 export function useFindSettings(track?: Track) {
   const projectId = useProjectId();
-  const runs = useRuns().data;
+  const runs = useStandingRuns();
   const tried = useTried((state) => state[projectId]);
   const place = `${track?.recording_id} ${track?.channel}`;
   const own = track && tried?.place !== place ? lastSettings(runs, track) : undefined;
