@@ -2,7 +2,6 @@ import { Download } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { projectUrl } from "../api/client";
 import { useProjectId } from "../api/queries";
-import { useOutbox } from "../history/outbox";
 import { chosenAmong, withoutCut } from "../labels/labellings";
 import { type LabelSet, useLabelSets, useLabels } from "../labels/labels";
 import { MadeFrom } from "../runs/Provenance";
@@ -48,10 +47,6 @@ const OF_A_RUN = [
 ];
 
 function Offer(props: { title: string; about: string; url: string; children?: ReactNode }) {
-  const projectId = useProjectId();
-  // The server would write the file without the edits that the page already shows.
-  const unsaved = useOutbox(({ waiting }) => waiting.some((each) => each.projectId === projectId));
-  const label = `Download ${props.title.toLowerCase()}`;
   return (
     <li className="row">
       <div className="grow">
@@ -59,17 +54,15 @@ function Offer(props: { title: string; about: string; url: string; children?: Re
         <p className="muted small">{props.about}</p>
       </div>
       {props.children}
-      {unsaved ? (
-        <button type="button" disabled aria-label={label} title="Waits until your edits are saved">
-          <Download />
-          Download
-        </button>
-      ) : (
-        <a className="button" download href={props.url} aria-label={label}>
-          <Download />
-          Download
-        </a>
-      )}
+      <a
+        className="button"
+        download
+        href={props.url}
+        aria-label={`Download ${props.title.toLowerCase()}`}
+      >
+        <Download />
+        Download
+      </a>
     </li>
   );
 }
