@@ -214,7 +214,8 @@ def test_compare_labels_only_in_a_set_that_it_shows(page, clustered):
 def test_merging_types_is_deliberate_and_moves_no_key(page, clustered):
     planted = clustered.labels()
     page.goto(f"/projects/{clustered.id}/labels")
-    button(page, "Merge moan into…").focus()
+    button(page, "Merge into… (moan)").focus()
+    assert_accessible(page)
     press(page, "ArrowDown", "Enter", "ArrowDown", "ArrowDown")
     expect(page.get_by_role("dialog")).to_contain_text("Key 1 becomes free")
     assert_accessible(page)

@@ -112,7 +112,7 @@ export function TypeTable({
                       <button
                         type="button"
                         className="quiet"
-                        aria-label={`Merge ${name} into…`}
+                        aria-label={`Merge into… (${name})`}
                         disabled={types.length < 2}
                         onClick={() => setMergingId(id)}
                       >
