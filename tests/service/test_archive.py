@@ -114,8 +114,9 @@ def test_a_flipped_bit_costs_only_what_it_hit(client, finished):
     assert [run["state"] for run in copy.get("runs")] == ["done", "failed"]
     assert copy.contents() == source.contents()
 
-    copy, losses = opened(client, flipped(content, content.rindex(b"tables/units") + 2))
-    assert (losses, everything(copy)) == ("", everything(source))
+    for at in (content.index(b"tables/units"), content.rindex(b"tables/units")):
+        copy, losses = opened(client, flipped(content, at))
+        assert (losses, everything(copy)) == ("", everything(source))
 
 
 def test_a_damaged_table_is_salvaged_row_by_row(client, finished):

@@ -165,3 +165,23 @@ def test_postgresql_plans_a_large_import_well_though_it_is_vacuumed_part_way(pos
         project = Project(client).add_song(units=False)
         project.post("tables", f"file,onset_s,offset_s,type\n{table}".encode(), name="t.csv")
     assert rows <= max(read) < 10 * rows
+
+
+def test_a_backup_saves_the_rest_of_a_sqlite_file_with_a_damaged_page(tmp_path):
+    settings, losses = Settings(data_dir=tmp_path / "data"), []
+    with open_client(settings) as client:
+        labels = Project(client).add_song().labels()
+    path = settings.data_dir / "songtree.sqlite"
+    with closing(sqlite3.connect(path)) as database:
+        query = (
+            "SELECT rootpage, page_size FROM sqlite_schema, pragma_page_size WHERE name = 'edits'"
+        )
+        page, size = database.execute(query).fetchone()
+    with path.open("r+b") as file:
+        file.seek((page - 1) * size)
+        file.write(b"x" * size)
+    assert back_up(Installation(settings), tmp_path / "backup", losses.append) == 1
+    assert ["table of edits" in loss for loss in losses] == [True]
+    restore(Installation(settings := Settings(data_dir=tmp_path / "new")), tmp_path / "backup")
+    with open_client(settings) as client:
+        assert Project(client, id=1).labels() == labels

@@ -18,10 +18,11 @@ from typing import IO, Annotated, Any, get_args, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
 from sqlalchemy import Column, ColumnDefault, select
+from sqlalchemy.exc import DatabaseError
 from sqlalchemy.orm import Session
 
 from songtree.audio.spectrogram import Display
-from songtree.db import Base, InProject, begin_snapshot
+from songtree.db import Base, InProject, begin_snapshot, is_damage
 from songtree.installation import Installation
 from songtree.projects.models import find_project
 from songtree.recordings.integrity import audio_loss, examine
@@ -87,6 +88,10 @@ def table_file(model: type[InProject]) -> str:
     return f"tables/{model.__tablename__}.jsonl"
 
 
+def table_noun(model: type[InProject]) -> str:
+    return model.__tablename__.replace("_", " ")
+
+
 def archive_members(
     site: Installation, project_id: int, lose: Lose = lambda _: None, spill: Path | None = None
 ) -> Generator[Member, None, None]:
@@ -107,14 +112,17 @@ def archive_members(
             fields = {name: getattr(project, name, None) for name in Manifest.model_fields}
             fields["tables"] = [model.__tablename__ for model in PROJECT_TABLES]
             manifest = Manifest(**fields | {"format": FORMAT, "written_by": version("songtree")})
-            for model, file in tables.items():
-                _dump(db, project_id, model, file)
+            losses = [
+                f"The database's table of {table_noun(model)} is damaged, so some may be missing."
+                for model, file in tables.items()
+                if not _dump(db, project_id, model, file)
+            ]
             recordings = recordings_of(db, project_id, removed=True)
             runs = db.scalars(select(Run).filter_by(project_id=project_id).order_by(Run.id)).all()
         yield MANIFEST, [manifest.model_dump_json(indent=2).encode()]
         for model, file in tables.items():
             yield table_file(model), drain(file)
-    losses = yield from _audio_members(files, recordings)
+    losses += yield from _audio_members(files, recordings)
     faulty = yield from _run_members(files, runs)
     if losses or faulty:
         with site.sessions() as db:
@@ -128,12 +136,20 @@ def archive_members(
         yield losses_member(losses)
 
 
-def _dump(db: Session, project_id: int, model: type[InProject], file: IO[bytes]) -> None:
+def _dump(db: Session, project_id: int, model: type[InProject], file: IO[bytes]) -> bool:
+    """False if some rows could not be read."""
     table = Base.metadata.tables[model.__tablename__]
     query = select(table).where(table.c.project_id == project_id).order_by(*table.primary_key)
-    for row in db.execute(query, execution_options={"yield_per": 200}).mappings():
-        file.write(row_model(model).model_validate(row).model_dump_json().encode() + b"\n")
-    file.seek(0)
+    try:
+        for row in db.execute(query, execution_options={"yield_per": 200}).mappings():
+            file.write(row_model(model).model_validate(row).model_dump_json().encode() + b"\n")
+    except DatabaseError as error:
+        if not is_damage(error):
+            raise
+        return False
+    finally:
+        file.seek(0)
+    return True
 
 
 class _Copy:

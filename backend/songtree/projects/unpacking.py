@@ -22,7 +22,7 @@ from sqlalchemy.orm import Session
 
 from songtree.audio.decoding import admit
 from songtree.db import Base, InProject, now, savepoint
-from songtree.errors import InputError, explain
+from songtree.errors import InputError
 from songtree.history.editor import Row, batches
 from songtree.history.models import Edit
 from songtree.projects.archive import (
@@ -34,6 +34,7 @@ from songtree.projects.archive import (
     Stamp,
     row_model,
     table_file,
+    table_noun,
 )
 from songtree.projects.models import Project
 from songtree.projects.unzipping import MAX_EXPANSION, Unzipped, unzip
@@ -138,18 +139,16 @@ class _Opening:
         path = self.files.root / table_file(model)
         if not path.exists():
             return
-        unreadable, cause = 0, ""
+        unreadable = 0
         with path.open("rb") as file:
             for line in iter(partial(file.readline, _MAX_LINE_BYTES), b""):
                 try:
                     yield _row(model, line)
-                except ValidationError as error:
-                    unreadable, cause = unreadable + 1, f" ({explain(error.errors()[:1])})"
-                except zlib.error:
+                except (ValidationError, zlib.error):
                     unreadable += 1
         if unreadable:
             left_out = f"Left out: {count(unreadable, 'row')}."
-            self._damage(f"Its table of {_noun(model)} is damaged{cause}.", left_out)
+            self._damage(f"Its table of {table_noun(model)} is damaged.", left_out)
 
     def check_audio(self) -> None:
         for row in self._rows(Recording):
@@ -186,11 +185,11 @@ class _Opening:
         for model in PROJECT_TABLES:
             table, name = model.__tablename__, table_file(model)
             if name in self.unzipped.damaged:
-                doubt = "Some may be missing or wrong."
-                self._damage(f"Its table of {_noun(model)} is damaged.", doubt)
+                doubt = "Some that are left may be wrong."
+                self._damage(f"Its table of {table_noun(model)} has been altered.", doubt)
             elif name not in self.unzipped.whole and table in manifest.tables:
                 self._damage(
-                    f"It is incomplete: it has no table of {_noun(model)}.", "It is empty."
+                    f"It is incomplete: it has no table of {table_noun(model)}.", "It is empty."
                 )
             misfits = 0
             for rows in batches(self._rows(model)):
@@ -198,7 +197,7 @@ class _Opening:
                 if "id" in rows[0]:
                     last_ids[table] = max(last_ids.get(table, 0), *(row["id"] for row in rows))
             if misfits:
-                left_out = f"Left out: {count(misfits, 'row')} of {_noun(model)}."
+                left_out = f"Left out: {count(misfits, 'row')} of {table_noun(model)}."
                 self._damage("Its tables do not fit together.", left_out)
         project.last_ids = last_ids
         for run_id in self.deleted_runs:
@@ -238,10 +237,6 @@ class _Opening:
         for path in list(root.glob("runs/*")):
             if path.name not in runs:
                 shutil.rmtree(path)
-
-
-def _noun(model: type[InProject]) -> str:
-    return model.__tablename__.replace("_", " ")
 
 
 def _row(model: type[InProject], line: bytes) -> Row:

@@ -5,7 +5,7 @@ import shutil
 import struct
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -34,6 +34,8 @@ class Unzipped:
 def unzip(path: Path, folder: Path, wanted: Callable[[str], object]) -> Unzipped:
     """`wanted` must pass no name that leads out of `folder`."""
     found, allowed = Unzipped(), MAX_EXPANSION * path.stat().st_size + 2**26
+    failed: dict[int, str] = {}
+    listed_bytes = 0
     try:
         archive = zipfile.ZipFile(path)
     except _UNREADABLE:
@@ -41,12 +43,19 @@ def unzip(path: Path, folder: Path, wanted: Callable[[str], object]) -> Unzipped
     else:
         with archive:
             _check_size(archive, allowed, shutil.disk_usage(folder).free)
-            read = [_extract(archive, each, folder, wanted, found) for each in archive.infolist()]
-        if all(read):
-            return found
+            for member in archive.infolist():
+                listed_bytes = max(listed_bytes, member.header_offset + member.compress_size)
+                if member.file_size > allowed or not _extract(
+                    archive, member, folder, wanted, found
+                ):
+                    failed[member.header_offset] = member.filename
     if path.stat().st_size:
         with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-            _search(data, folder, wanted, found, allowed)
+            # A damaged list can end early and still look whole, so what follows it is searched.
+            headers = _headers(data, 0 if failed else listed_bytes, failed)
+            _inflate(
+                data, ((at, name) for at, name in headers if wanted(name)), folder, found, allowed
+            )
     return found
 
 
@@ -55,8 +64,11 @@ def _too_large() -> InputError:
 
 
 def _check_size(archive: zipfile.ZipFile, allowed_bytes: int, free_bytes: int) -> None:
-    # `zipfile` never gives more of a member than its declared size.
-    unpacked_bytes = sum(member.file_size for member in archive.infolist())
+    # `zipfile` never gives more of a member than its declared size. One that is too large by
+    # itself may only be misstated, and is measured as it is read.
+    unpacked_bytes = sum(
+        each.file_size for each in archive.infolist() if each.file_size <= allowed_bytes
+    )
     if len(archive.infolist()) > MAX_MEMBERS:
         raise InputError(f"It holds more than {MAX_MEMBERS:,} files.")
     if unpacked_bytes > allowed_bytes:
@@ -94,20 +106,27 @@ def _extract(
     return True
 
 
-def _search(
-    data: mmap.mmap, folder: Path, wanted: Callable[[str], object], found: Unzipped, allowed: int
+def _headers(data: mmap.mmap, start: int, listed: dict[int, str]) -> Iterator[tuple[int, str]]:
+    """Where members start, by their own headers and then by the list, and their names."""
+    last, at = len(data) - _HEADER.size, start - 1
+    while 0 <= (at := data.find(b"PK\x03\x04", at + 1)) <= last:
+        name = at + _HEADER.size
+        yield at, data[name : name + _HEADER.unpack_from(data, at)[1]].decode("latin-1")
+    yield from ((at, name) for at, name in listed.items() if 0 <= at <= last)
+
+
+def _inflate(
+    data: mmap.mmap, headers: Iterable[tuple[int, str]], folder: Path, found: Unzipped, allowed: int
 ) -> None:
-    """Find members by their own headers. `zipfile` needs the list, and keeps back a bad end."""
+    """`zipfile` cannot do this: it needs the list, and keeps back the end of a damaged member."""
     tried = set(found.whole)
-    header = -1
-    while 0 <= (header := data.find(b"PK\x03\x04", header + 1)) <= len(data) - _HEADER.size:
-        header_crc, name_length, extra_length = _HEADER.unpack_from(data, header)
-        start = header + _HEADER.size
-        name = data[start : start + name_length].decode("latin-1")
-        if name in tried or not wanted(name) or len(tried) > MAX_MEMBERS:
+    for header, name in headers:
+        if name in tried or len(tried) > MAX_MEMBERS:
             continue
         tried.add(name)
-        stream, at, crc = zlib.decompressobj(-zlib.MAX_WBITS), start + name_length + extra_length, 0
+        header_crc, _, extra_length = _HEADER.unpack_from(data, header)
+        at = header + _HEADER.size + len(name) + extra_length
+        stream, crc = zlib.decompressobj(-zlib.MAX_WBITS), 0
         with _create(folder / name) as out, suppress(zlib.error):
             while not stream.eof and (packed := data[at : at + _CHUNK]):
                 piece = stream.decompress(packed)
