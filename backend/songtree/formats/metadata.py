@@ -121,7 +121,7 @@ def read_metadata(
     evidence = [
         _Evidence(
             column,
-            {row: found for row, cells in records if cells[i] and (found := meant(cells[i]))},
+            {row: meant(cells[i]) for row, cells in records if cells[i] and meant(cells[i])},
             _weight(column, [cells[i] for _, cells in records if cells[i]]),
         )
         for i, column in enumerate(sheet.columns)

@@ -85,7 +85,7 @@ def _title(project_id: int, name: str) -> str:
 def _save_project(site: Installation, project_id: int, name: str, folder: Path, lose: Lose) -> bool:
     """False for one that cannot be read, or that was deleted while the backup was being made."""
     path, title = folder / f"{project_id}{SUFFIX}", _title(project_id, name)
-    members = archive_members(site, project_id, lambda loss: lose(f"{title}: {loss}"), folder)
+    members = archive_members(site, project_id, lambda loss: lose(f"{title}: {loss}"), str(folder))
     try:
         with path.open("wb") as file, closing(members):
             file.writelines(zip_stream(members))

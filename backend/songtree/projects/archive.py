@@ -89,11 +89,11 @@ def table_file(model: type[InProject]) -> str:
 
 
 def table_noun(model: type[InProject]) -> str:
-    return model.__tablename__.replace("_", " ")
+    return str(model.__tablename__).replace("_", " ")
 
 
 def archive_members(
-    site: Installation, project_id: int, lose: Lose = lambda _: None, spill: Path | None = None
+    site: Installation, project_id: int, lose: Lose = lambda _: None, spill: str | None = None
 ) -> Generator[Member, None, None]:
     """All of a project that can be read. Its last member names whatever could not.
 

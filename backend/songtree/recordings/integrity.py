@@ -91,8 +91,10 @@ def examine(
     # Without a seal, as on a full disk, the files are only read again the next time.
     with suppress(OSError):
         if verdict != seal:
-            files.seal(recording.sha256).parent.mkdir(exist_ok=True)
-            files.seal(recording.sha256).write_text(verdict.model_dump_json(), encoding="utf-8")
+            (path := files.seal(recording.sha256)).parent.mkdir(exist_ok=True)
+            # A backup that was run by another user may own the old one.
+            path.unlink(missing_ok=True)
+            path.write_text(verdict.model_dump_json(), encoding="utf-8")
     return None if whole else "damaged"
 
 
