@@ -62,7 +62,7 @@ def test_any_view_can_be_reloaded_and_loads_nothing_from_elsewhere(client):
 def test_an_unusable_name_gets_a_sentence(client, name):
     body = json.dumps({"name": name})
     reply = client.post("/api/projects", content=body, headers={"Content-Type": "application/json"})
-    assert refusal(reply).startswith("name: ")
+    assert refusal(reply).startswith("“Name” ")
 
 
 def test_an_oversized_request_is_refused(client):

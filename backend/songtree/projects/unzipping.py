@@ -45,7 +45,7 @@ def unzip(path: Path, folder: Path, wanted: Callable[[str], object]) -> Unzipped
             _check_size(archive, allowed, shutil.disk_usage(folder).free)
             for member in archive.infolist():
                 listed_bytes = max(listed_bytes, member.header_offset + member.compress_size)
-                if member.file_size > allowed or not _extract(
+                if _is_misstated(member) or not _extract(
                     archive, member, folder, wanted, found
                 ):
                     failed[member.header_offset] = member.filename
@@ -63,12 +63,14 @@ def _too_large() -> InputError:
     return InputError(f"It would expand to more than {MAX_EXPANSION} times its size.")
 
 
+def _is_misstated(member: zipfile.ZipInfo) -> bool:
+    """Whether its size is more than deflating can give. It is then measured as it is read."""
+    return member.file_size > 1032 * member.compress_size
+
+
 def _check_size(archive: zipfile.ZipFile, allowed_bytes: int, free_bytes: int) -> None:
-    # `zipfile` never gives more of a member than its declared size. One that is too large by
-    # itself may only be misstated, and is measured as it is read.
-    unpacked_bytes = sum(
-        each.file_size for each in archive.infolist() if each.file_size <= allowed_bytes
-    )
+    # `zipfile` never gives more of a member than its declared size.
+    unpacked_bytes = sum(each.file_size for each in archive.infolist() if not _is_misstated(each))
     if len(archive.infolist()) > MAX_MEMBERS:
         raise InputError(f"It holds more than {MAX_MEMBERS:,} files.")
     if unpacked_bytes > allowed_bytes:
