@@ -95,9 +95,8 @@ def test_a_second_click_removes_nothing_more_and_audio_is_freed_and_mended(
     until(lambda: page.evaluate("[...document.images].some((image) => image.naturalWidth > 100)"))
     page.goto(f"/projects/{three.id}/recordings/1")
     expect(button(page, "Add the file again")).to_be_visible()
-    page.goto(f"/projects/{three.id}")
     choose(page, "Add the file again", "any.wav", tone(400))
-    expect(page.get_by_text("Audio missing")).to_be_hidden()
+    expect(page.get_by_text("The stored audio of")).to_be_hidden()
     assert set(listed(three, "lost").values()) == {None}
 
     page.goto("/")

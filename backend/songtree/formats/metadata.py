@@ -9,12 +9,11 @@ from pathlib import Path
 
 from songtree.errors import InputError
 from songtree.formats import columns, sheets
-from songtree.formats.matching import Matcher
+from songtree.formats.matching import Matcher, is_audio_name
 from songtree.wording import MAX_NAME_LENGTH
 
 MAX_FIELDS = 200
 _NOT_AVAILABLE = frozenset({"NA", "NaN", "#N/A"})
-_AUDIO_FILE = re.compile(r"\.(wave?|bwf|rf64|w64|flac|aif[fc]?|og[ga]|opus|mp3|m4a)$", re.I)
 _NAMING = re.compile(r"name|sound|clip|track|(file|recording|rec)(id|no|nr|number)")
 
 
@@ -140,7 +139,7 @@ def read_metadata(
 
 def _weight(column: str, cells: list[str]) -> int:
     says_file = bool(columns.find("file_column", [column]))
-    weight = says_file + (2 * sum(bool(_AUDIO_FILE.search(cell)) for cell in cells) > len(cells))
+    weight = says_file + (2 * sum(map(is_audio_name, cells)) > len(cells))
     if weight or _NAMING.fullmatch(columns.key(column)):
         return weight
     # Small whole numbers under any other heading name 1.wav and 2.wav only by chance.

@@ -3,10 +3,11 @@ import { useId, useState } from "react";
 import { projectUrl, type Schemas, upload } from "../api/client";
 import { useProjectId } from "../api/queries";
 import { announce, commit } from "../history/outbox";
-import { Check, Field, InlineInput, Select } from "../ui/controls";
+import { Check, Field, Select } from "../ui/controls";
 import { Dialog } from "../ui/Dialog";
 import { count, whole } from "../ui/format";
 import { Failure, Loading, Notice } from "../ui/states";
+import { ENCODINGS } from "./ReadingFields";
 
 type Preview = Schemas["MetadataPreview"];
 type Reading = { file_column?: string; sheet?: string; encoding?: string; keep_na?: boolean };
@@ -66,11 +67,11 @@ export function MetadataImport({ file, onClose }: { file: File; onClose: () => v
           </Field>
         )}
         {(data || error) && !/\.xlsx$/i.test(file.name) && (
-          <Field label="Text encoding" hint="If letters look wrong, try cp1250, mac-roman or gbk.">
-            <InlineInput
-              placeholder="Automatic"
+          <Field label="Text encoding" hint="Choose one if letters look wrong.">
+            <Select
+              options={[["", "Automatic"], ...ENCODINGS]}
               value={reading.encoding ?? ""}
-              onCommit={(name) => change({ encoding: name || undefined, file_column: undefined })}
+              onChange={(name) => change({ encoding: name || undefined, file_column: undefined })}
             />
           </Field>
         )}
