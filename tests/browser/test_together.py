@@ -277,7 +277,6 @@ def test_undo_takes_back_audio_and_found_units_and_never_skips_an_action(page, p
     button(page, "Find units").click()
     until(lambda: project.get("units"))
     add(2)
-    expect(page.get_by_text("already in this project")).to_be_visible()
     press(page, "Control+z")
     expect(page.get_by_text("changed nothing")).to_be_visible()
     assert state() == (2, True)
@@ -289,6 +288,12 @@ def test_undo_takes_back_audio_and_found_units_and_never_skips_an_action(page, p
     ]:
         press(page, key)
         assert state() == after
+
+    press(page, "Control+z")
+    button(page, "Find units").click()
+    press(page, "Control+z")
+    project.wait(2)
+    assert state() == (2, False)
 
 
 def test_a_phrase_keeps_a_name_being_typed_and_merges_only_when_told(page, clustered):

@@ -146,5 +146,11 @@ def test_a_blind_observer_hears_labels_and_undoes_within_the_sample(lab):
         assert "blind" in refusal(observer.send("GET", "recordings/1/sound", **longer), 403)
     assert not any(each["unit_ids"] for each in observer.get(f"label-sets/{blind['id']}/types"))
     observer.undo(ok(observer.relabel(units[0]["id"], None, "cry", blind["id"])))
+    given = ok(observer.relabel(units[0]["id"], None, "cry", blind["id"]))
+    assert "song.wav" not in given["description"]
+    later = ok(project.relabel(units[0]["id"], "cry", "a hint", blind["id"]))
+    for saved, status in (given, 409), (later, 403):
+        reversal = observer.send("POST", "edits/reverse", {"edit_ids": [saved["edit_id"]]})
+        assert "hint" not in refusal(reversal, status)
     outside = min(set(range(1, 9)) - set(blind["sample"]))
     assert "not in the sample" in refusal(observer.relabel(outside, None, "cry", blind["id"]))

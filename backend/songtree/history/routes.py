@@ -69,10 +69,11 @@ def undo_edit(db: Db, access: Observed, author: Author, files: Files, edit_id: I
     with Editor(db, access.project.id, author) as editor:
         edits = [find(db, Edit, access.project.id, edit_id)]
         _require_visible(access, author, edits)
-        return undo(editor, files, edits[0])
+        return undo(editor, files, edits[0], blind=bool(access.blind_set_id))
 
 
 def _reversing(access: Observed, body: Reversing | None = None) -> Reversing:
+    """A blind observer is refused before being told what a request lacks."""
     if body is None:
         access.require_sight()
         raise InputError("Say which edits to undo or redo.")
@@ -93,4 +94,4 @@ def reverse_edits(
         _require_visible(access, author, edits)
         if any(edit.reverses for edit in edits):
             raise InputError("Name the edits themselves, not an undo or a redo of them.")
-        return reverse(editor, files, edits, redo=body.redo)
+        return reverse(editor, files, edits, redo=body.redo, blind=bool(access.blind_set_id))

@@ -27,25 +27,31 @@ class _BuiltOnError(Exception):
     """A later edit has changed or used the same rows."""
 
 
-def undo(editor: Editor, files: ProjectFiles, edit: Edit) -> Reversed:
+def undo(editor: Editor, files: ProjectFiles, edit: Edit, *, blind: bool) -> Reversed:
     """Take back an edit, which may itself be an undo or a redo."""
     if edit.undone or not edit.reverses:
-        return reverse(editor, files, [edit], redo=False)
+        return reverse(editor, files, [edit], redo=False, blind=blind)
     edits = [find(editor.session, Edit, editor.project_id, each) for each in edit.reverses]
-    return reverse(editor, files, edits, redo=not edit.restores)
+    return reverse(editor, files, edits, redo=not edit.restores, blind=blind)
 
 
-def reverse(editor: Editor, files: ProjectFiles, edits: list[Edit], *, redo: bool) -> Reversed:
-    """Undo those of the edits that stand, or redo those that do not, as one new edit."""
+def reverse(
+    editor: Editor, files: ProjectFiles, edits: list[Edit], *, redo: bool, blind: bool
+) -> Reversed:
+    """Undo those of the edits that stand, or redo those that do not, as one new edit.
+
+    A `blind` person is not told what others did.
+    """
     done = "redone" if redo else "undone"
     due = sorted((each for each in edits if each.undone == redo), key=lambda each: each.id)
     if not due:
         raise ConflictError(f"“{edits[0].description}” has already been {done}.")
     if not redo and (found := later_work_on(editor, files, due)):
         mine, later = found
+        example = "" if blind else f", such as “{later.description}” by {later.author}"
         raise ConflictError(
-            f"“{mine.description}” cannot be undone, because later edits build on it, such as "
-            f"“{later.description}” by {later.author}. Undo those first, in History."
+            f"“{mine.description}” cannot be undone, because later edits build on it{example}. "
+            "Undo those first, in History."
         )
     for edit in due if redo else reversed(due):
         refusal = ConflictError(

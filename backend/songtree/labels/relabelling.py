@@ -47,7 +47,7 @@ def relabel(editor: Editor, label_set_id: int, changes: list[Relabelling]) -> Sa
     suggestions = {change.unit_id: change.suggestion for change in present if change.suggestion}
     rejected = record_answers(editor, label_set_id, wanted, suggestions)
     set_labels(editor, label_set_id, wanted)
-    where = f"{within(editor, label_set_id)}, {place_of_units(editor, wanted)}"
+    where = f"{within(editor, label_set_id)}, {_place(editor, label_set['sample'], wanted)}"
     if rejected:
         return editor.save(f"{rejected} {where}")
     return editor.save(f"{_deed(wanted)} {where}{_former(current, wanted)}")
@@ -77,6 +77,14 @@ def _require_unchanged(current: dict[int, str], changes: list[Relabelling]) -> N
         state = f"labelled “{current[contested[0]]}”" if contested[0] in current else "cleared"
         more = f", and {len(contested) - 1:,} more changed" * (len(contested) > 1)
         raise ConflictError(f"Unit {contested[0]} was {state} elsewhere in the meantime{more}.")
+
+
+def _place(editor: Editor, sample: list[int] | None, wanted: dict[int, str | None]) -> str:
+    """A blind observer reads this, and a recording's name or a time could give a label away."""
+    if not sample:
+        return place_of_units(editor, wanted)
+    first = next(number for number, unit_id in enumerate(sample, 1) if unit_id in wanted)
+    return f"{'at' if len(wanted) == 1 else 'from'} sound {first:,} of the sample"
 
 
 def _deed(wanted: dict[int, str | None]) -> str:

@@ -86,11 +86,11 @@ export function beginAction(projectId: number, description: string, stop: () => 
   return {
     add({ edit_id }: Schemas["Saved"]) {
       if (edit_id) action.editIds.push(edit_id);
+      // Setting the stack again stores the id, in case the page is closed before the end.
+      setStack("undo", projectId, stack("undo", projectId));
     },
     end() {
       unfinished.delete(action);
-      // Setting the stack again stores the ids that have been added to the action.
-      setStack("undo", projectId, stack("undo", projectId));
       end();
     },
   };
