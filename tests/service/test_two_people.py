@@ -158,16 +158,18 @@ class TwoPeople(RuleBasedStateMachine):
         refused = self.facts.get(("unit", unit_id)) != (onset_s, offset_s)
         self.done(who, "unit", response, changes, refused=refused)
 
-    @rule(who=people, again=st.booleans())
-    def import_table(self, who, again):
-        """One labelled unit in a silence; with `again`, a second time, which changes nothing."""
+    @rule(who=people, lengths_s=st.sampled_from([[0.08], [0.08, 0.08], [0.08, 0.07]]))
+    def import_table(self, who, lengths_s):
+        """One labelled unit in a silence, and perhaps its table again, unchanged or corrected."""
         onset_s = round(self.silences.pop() + 0.02, 3)
-        times = onset_s, round(onset_s + 0.08, 3)
         type_id, name = min(of_kind(self.facts, "type").items())
-        table = f"file,onset_s,offset_s,label\nsong.wav,{times[0]},{times[1]},{name}\n".encode()
-        for _ in range(1 + again):
+        query = {"name": f"table {next(self.fresh)}.csv", "label_set": "Ours"}
+        for length_s in lengths_s:
+            times = onset_s, round(onset_s + length_s, 3)
+            table = f"file,onset_s,offset_s,label\nsong.wav,{times[0]},{times[1]},{name}\n"
+            mode = {} if length_s == lengths_s[0] else {"mode": "update"}
             response = self.people[who].project.send(
-                "POST", "tables", table, name="t.csv", label_set="Ours"
+                "POST", "tables", table.encode(), **query, **mode
             )
             ok(response)
             new = next(u["id"] for u in self.project.get("units") if u["onset_s"] == onset_s)
