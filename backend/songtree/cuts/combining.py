@@ -61,8 +61,7 @@ def _regions(first: Indices, second: Indices) -> Indices:
     columns = first.max() + 1 + second
     size = columns.max() + 1
     links = coo_array((np.ones(len(first)), (first, columns)), shape=(size, size))
-    regions: Indices = connected_components(links, directed=False)[1][first]
-    return regions
+    return connected_components(links, directed=False)[1][first].astype(np.int64)
 
 
 def spell(result: Result, partition: Indices) -> str:
