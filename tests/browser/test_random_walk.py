@@ -37,13 +37,14 @@ LOOK = """async (bulk) => {
     const { x, y, width, height } = element.getBoundingClientRect();
     return [x + width / 2, y + height / 2];
   };
-  const marked = all("[data-unit]:is([aria-selected=true], [data-selected=true], [aria-current=true])")
+  const marks = "[aria-selected=true], [data-selected=true], [aria-current=true]";
+  const marked = all(`[data-unit]:is(${marks})`)
     .filter((each) => middle(each)[1] < innerHeight)
     .map((each) => Number(each.dataset.unit));
   const points = all(".scatterlayer .point");
   const bright = points.filter(({ style }) => style.opacity > 0.5);
   const ring = document.querySelector(".shapelayer path");
-  const ringed = (point) => middle(point).every((at, axis) => Math.abs(at - middle(ring)[axis]) < 3);
+  const ringed = (dot) => middle(dot).every((at, axis) => Math.abs(at - middle(ring)[axis]) < 3);
   const lassoed = /\\d+ units selected/.test(document.querySelector("aside")?.textContent);
   const dots = ring ? bright.filter((point) => lassoed || ringed(point)) : [];
   const title = (selector) => Number(all(selector)[0]?.textContent.match(/\\d+/) ?? 0);

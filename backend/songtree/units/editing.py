@@ -199,7 +199,7 @@ def store_found(
             if not on_found(row["middle_s"], row["middle_s"])
         )
         # A unit that is found again keeps its id, so runs made on it stay up to date.
-        again = standing_spans & set(spans)
+        again: set[tuple[float, float]] = standing_spans & set(spans)
         wanted = again | {span for span in spans if not (overlaps(*span) or dismissed(*span))}
         editor.remove(Unit, [u for u in old.values() if (u["onset_s"], u["offset_s"]) not in again])
         editor.create(Unit, [new_unit(track, *span, "found") for span in sorted(wanted - again)])
