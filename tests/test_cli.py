@@ -71,7 +71,7 @@ def test_segment_writes_three_columns(folder):
     ("arguments", "cause"),
     [
         (["--k", 500], "500"),
-        (["--k", 0], "k: "),
+        (["--k", 0], "“k” must be at least 1"),
         (["--label", "Call"], "Call"),
         (["--settings", "no.json"], "no.json"),
     ],

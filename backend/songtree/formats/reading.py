@@ -29,7 +29,6 @@ from songtree.wording import listed
 __all__ = ["Annotations", "Reading", "Row", "UnclearTableError", "read_table"]
 
 
-
 def read_table(path: Path, name: str, reading: Reading | None = None) -> Annotations:
     """Read the units of a table, whose format is told by its content.
 

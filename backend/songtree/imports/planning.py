@@ -106,7 +106,7 @@ class Plan:
             track = self.boxes.matched[unit_id]
             return track, box(track, unit_id), f"{name}: {was or 'none'} → {now or 'none'}"
 
-        labelled_here = {(t, box(t, u)): "relabelled here" for t, u in self.labels.kept}
+        kept = self.boxes.kept | {(t, box(t, u)): "relabelled here" for t, u in self.labels.kept}
         return {
             "removed": ((t, box(t, u), _span(box(t, u))) for u, t in self.boxes.removed.items()),
             "moved": (
@@ -116,7 +116,7 @@ class Plan:
             "added": (
                 (t, b, _span(b)) for t, own in self.boxes.added.items() for b in own.values()
             ),
-            "kept": ((*at, what) for at, what in [*self.boxes.kept.items(), *labelled_here.items()]),
+            "kept": ((*at, what) for at, what in kept.items()),
         }
 
 

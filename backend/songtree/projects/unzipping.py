@@ -45,9 +45,7 @@ def unzip(path: Path, folder: Path, wanted: Callable[[str], object]) -> Unzipped
             _check_size(archive, allowed, shutil.disk_usage(folder).free)
             for member in archive.infolist():
                 listed_bytes = max(listed_bytes, member.header_offset + member.compress_size)
-                if _is_misstated(member) or not _extract(
-                    archive, member, folder, wanted, found
-                ):
+                if _is_misstated(member) or not _extract(archive, member, folder, wanted, found):
                     failed[member.header_offset] = member.filename
     if path.stat().st_size:
         with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
