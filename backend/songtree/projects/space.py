@@ -48,6 +48,8 @@ def _delete_in_steps(db: Session, project_id: int) -> None:
         some = select(*table.primary_key).filter_by(project_id=project_id).limit(_ROWS_AT_A_TIME)
         while keys := db.execute(some).all():
             db.connection().exec_driver_sql("PRAGMA wal_checkpoint(RESTART)")
+            # Some builds overwrite each freed page, which for one large row is megabytes of log.
+            db.connection().exec_driver_sql("PRAGMA secure_delete = FAST")
             db.execute(delete(table).where(tuple_(*table.primary_key).in_(keys)))
             db.commit()
 
