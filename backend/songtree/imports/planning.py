@@ -116,7 +116,7 @@ class Plan:
             "added": (
                 (t, b, _span(b)) for t, own in self.boxes.added.items() for b in own.values()
             ),
-            "kept": ((*at, what) for at, what in kept.items()),
+            "kept": ((t, b, what) for (t, b), what in kept.items()),
         }
 
 
