@@ -5,9 +5,9 @@ from typing import Any, Literal
 from alembic import context
 from sqlalchemy import Connection
 
-from songtree.db import UtcTime, connect
-from songtree.settings import Settings
-from songtree.tables import METADATA
+from songtree.service.db import UtcTime, connect
+from songtree.service.settings import Settings
+from songtree.service.tables import METADATA
 
 
 def render_item(kind: str, item: Any, _context: object) -> str | Literal[False]:

@@ -13,8 +13,8 @@ import psutil
 
 from benchmarks.data import DATA
 from benchmarks.serving import project_of
-from songtree.installation import Installation
-from songtree.settings import Settings
+from songtree.service.installation import Installation
+from songtree.service.settings import Settings
 from tests.people import bearer
 from tests.projects import Project, ok
 from tests.servers import Postgres, Redis, Server, until, worker

@@ -4,7 +4,7 @@ import { defineConfig } from "vite";
 export default defineConfig({
   plugins: [react()],
   build: {
-    outDir: "../backend/songtree/static",
+    outDir: "../backend/songtree/service/static",
     emptyOutDir: true,
     // The content security policy allows no fonts in data URLs.
     assetsInlineLimit: 0,

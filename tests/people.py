@@ -1,7 +1,7 @@
 """Accounts for tests."""
 
-from songtree.accounts.credentials import invite, issue_token
-from songtree.accounts.models import User
+from songtree.service.accounts.credentials import invite, issue_token
+from songtree.service.tables.accounts import User
 
 PASSWORD = "three quiet humpbacks"
 

@@ -8,8 +8,8 @@ import sys
 
 import pytest
 
-from songtree.installation import Installation
-from songtree.settings import Settings
+from songtree.service.installation import Installation
+from songtree.service.settings import Settings
 from tests.conftest import ROOT
 from tests.people import bearer
 from tests.projects import Project, song_files

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from songtree.settings import Settings
+from songtree.service.settings import Settings
 from tests.conftest import ROOT
 from tests.people import PASSWORD
 from tests.projects import Project, ok

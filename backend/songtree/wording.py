@@ -1,7 +1,7 @@
 """How text is put together and ordered for people."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 MAX_NAME_LENGTH = 500
 
@@ -21,3 +21,9 @@ def listed(items: Sequence[object], most: int = 10) -> str:
     """`a, b, c`, or `a, b and 1,200 more`."""
     shown = ", ".join(map(str, items[:most]))
     return f"{shown} and {len(items) - most:,} more" if len(items) > most else shown
+
+
+def joined(phrases: Iterable[str]) -> str:
+    """`a`, `a and b`, `a, b and c`."""
+    parts = list(phrases)
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))

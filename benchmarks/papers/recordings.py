@@ -9,8 +9,8 @@ import numpy as np
 
 from benchmarks.data import Task, read_task
 from benchmarks.papers.drawing import draw
-from songtree.pipeline import analyses
-from songtree.pipeline.analyses import settings
+from songtree.pipeline import checks as analyses
+from songtree.pipeline.checks import settings
 from songtree.pipeline.clustering import cluster
 from songtree.pipeline.findings import Chart, Findings, Mark
 from songtree.pipeline.result import Clustering

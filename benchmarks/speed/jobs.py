@@ -14,9 +14,9 @@ from benchmarks.timing import seconds
 from songtree.analysis.arrays import Indices, Sequences
 from songtree.analysis.sizing import STARTS, distinct_clusters
 from songtree.analysis.threads import limit_threads
-from songtree.pipeline.analyses import analyse
-from songtree.pipeline.analyses.settings import BicOverK, SplitHalf
 from songtree.pipeline.cache import Cache
+from songtree.pipeline.checks import analyse
+from songtree.pipeline.checks.settings import BicOverK, SplitHalf
 from songtree.pipeline.clustering import cluster
 from songtree.pipeline.result import Clustering
 from songtree.pipeline.settings import ClusterSettings

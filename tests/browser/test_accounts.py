@@ -2,12 +2,12 @@ import subprocess
 
 from playwright.sync_api import expect
 
-from songtree.accounts import credentials
-from songtree.accounts.credentials import invite
-from songtree.accounts.models import User
-from songtree.installation import Installation
-from songtree.operations.schema import migrate
-from songtree.settings import Settings
+from songtree.service.accounts import credentials
+from songtree.service.accounts.credentials import invite
+from songtree.service.installation import Installation
+from songtree.service.schema import migrate
+from songtree.service.settings import Settings
+from songtree.service.tables.accounts import User
 from tests.browser.conftest import assert_accessible, button, open_page, saved
 from tests.people import PASSWORD, bearer
 from tests.projects import Project, ok

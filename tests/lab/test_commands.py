@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from songtree.cli import main
-from songtree.settings import Settings
+from songtree.service.settings import Settings
 from tests.lab.test_faults import small_disk  # noqa: F401 - a fixture
 from tests.projects import Project, ok, refusal
 from tests.servers import SONGTREE, Process, Server, environment, free_port

@@ -9,8 +9,8 @@ import zipfile
 import psutil
 import pytest
 
-from songtree.installation import Installation
-from songtree.settings import Settings
+from songtree.service.installation import Installation
+from songtree.service.settings import Settings
 from tests.lab.conftest import clustered_song
 from tests.people import bearer
 from tests.servers import Redis, Server, worker

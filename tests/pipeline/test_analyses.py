@@ -8,8 +8,8 @@ from pydantic import TypeAdapter
 
 from songtree.analysis.threads import limit_threads
 from songtree.errors import InputError
-from songtree.pipeline import analyses
-from songtree.pipeline.analyses.settings import AnalysisSettings
+from songtree.pipeline import checks as analyses
+from songtree.pipeline.checks.settings import AnalysisSettings
 from songtree.pipeline.clustering import cluster
 from songtree.pipeline.findings import Chart
 from songtree.pipeline.settings import ClusterSettings, Method

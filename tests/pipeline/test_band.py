@@ -10,8 +10,8 @@ from sklearn.metrics import adjusted_rand_score
 from benchmarks.data import read_task
 from songtree.audio.source import Span
 from songtree.errors import InputError
-from songtree.pipeline import analyses
-from songtree.pipeline.analyses.settings import FeaturesByLabels
+from songtree.pipeline import checks as analyses
+from songtree.pipeline.checks.settings import FeaturesByLabels
 from songtree.pipeline.clustering import check, cluster, resolve_recipe
 from songtree.pipeline.dictionary import DictionarySettings, apply_dictionary, train_dictionary
 from songtree.pipeline.recipes import PRESETS

@@ -11,9 +11,10 @@ from songtree.analysis.clustering import corpus as corpora
 from songtree.analysis.clustering.landmarks import follow
 from songtree.analysis.distances import standardised
 from songtree.errors import InputError
-from songtree.pipeline import analyses, comparing
-from songtree.pipeline.analyses.settings import BicOverStates, SplitHalf
+from songtree.pipeline import checks as analyses
+from songtree.pipeline import likelihoods as comparing
 from songtree.pipeline.cache import Cache
+from songtree.pipeline.checks.settings import BicOverStates, SplitHalf
 from songtree.pipeline.clustering import check, cluster
 from songtree.pipeline.engine import corpus_of
 from songtree.pipeline.recipes import draft_recipe

@@ -3,9 +3,9 @@ from contextlib import contextmanager
 import pytest
 from fastapi.testclient import TestClient
 
-from songtree.app import create_app
-from songtree.installation import Installation
-from songtree.settings import Settings
+from songtree.service.app import create_app
+from songtree.service.installation import Installation
+from songtree.service.settings import Settings
 from tests.projects import Project
 
 

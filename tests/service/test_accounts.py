@@ -4,8 +4,8 @@ import pytest
 from fastapi.testclient import TestClient
 from sqlalchemy import select, update
 
-from songtree.accounts.models import Token, User
-from songtree.db import now
+from songtree.service.db import now
+from songtree.service.tables.accounts import Token, User
 from tests.people import PASSWORD, bearer
 from tests.projects import Project, ok, refusal
 from tests.servers import SONGTREE, environment

@@ -7,7 +7,7 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from songtree.tables import METADATA
+from songtree.service.tables import METADATA
 from tests.projects import Project, ok, refusal
 from tests.servers import SONGTREE
 from tests.service.conftest import open_client
@@ -86,5 +86,5 @@ def test_it_will_not_listen_beyond_this_computer_without_a_login(tmp_path):
 
 
 def test_the_web_process_starts_without_the_heavy_libraries():
-    code = "import sys, songtree.app; print({'numba', 'librosa', 'sklearn'} & set(sys.modules))"
+    code = "import sys, songtree.service.app; print({'numba', 'librosa', 'sklearn'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

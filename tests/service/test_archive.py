@@ -5,8 +5,8 @@ import zipfile
 
 import pytest
 
-from songtree.projects.archive import archive_members
-from songtree.web.downloads import zip_stream
+from songtree.service.projects.archive import archive_members
+from songtree.service.web.downloads import zip_stream
 from tests.projects import Project, ok, refusal, song_files
 from tests.service.conftest import open_client
 

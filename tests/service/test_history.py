@@ -2,7 +2,7 @@ import json
 import zlib
 from itertools import pairwise
 
-from songtree.history.models import Edit
+from songtree.service.tables.history import Edit
 from tests.projects import ok, refusal
 
 

@@ -7,8 +7,8 @@ import zipfile
 
 import pytest
 
-from songtree.recordings.integrity import lost_among
-from songtree.recordings.models import recordings_of
+from songtree.service.recordings.integrity import lost_among
+from songtree.service.tables.recordings import recordings_of
 from tests.projects import ok, refusal, song_files
 from tests.service.test_recordings import DISPLAY, tone
 

@@ -8,10 +8,10 @@ import pytest
 from sqlalchemy import event, text
 
 from songtree.errors import InputError
-from songtree.installation import Installation
-from songtree.operations.backup import back_up, restore
-from songtree.operations.schema import MIGRATIONS, migrate
-from songtree.settings import Settings
+from songtree.service.installation import Installation
+from songtree.service.operations.backup import back_up, restore
+from songtree.service.schema import MIGRATIONS, migrate
+from songtree.service.settings import Settings
 from tests.people import bearer
 from tests.projects import Project, ok, song_files
 from tests.service.conftest import open_client

@@ -7,13 +7,13 @@ import pytest
 from hmmlearn.hmm import GaussianHMM
 from sqlalchemy import update
 
-from songtree.db import now
-from songtree.installation import Installation
-from songtree.operations.schema import migrate
-from songtree.projects.models import Project as ProjectRow
-from songtree.runs.capacity import due
-from songtree.runs.lease import claim, recover
-from songtree.runs.models import Run
+from songtree.service.db import now
+from songtree.service.installation import Installation
+from songtree.service.runs.capacity import due
+from songtree.service.runs.lease import claim, recover
+from songtree.service.schema import migrate
+from songtree.service.tables.projects import Project as ProjectRow
+from songtree.service.tables.runs import Run
 from tests.projects import ok, refusal, seen
 from tests.servers import until
 

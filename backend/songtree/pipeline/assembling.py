@@ -19,9 +19,9 @@ from songtree.analysis.distances import (
 from songtree.analysis.plane import plane_map
 from songtree.analysis.threads import thread_map
 from songtree.pipeline.band import beyond_band
-from songtree.pipeline.comparing import Comparison
 from songtree.pipeline.growing import grow
 from songtree.pipeline.junk import find_junk
+from songtree.pipeline.likelihoods import Comparison
 from songtree.pipeline.result import Clustering
 from songtree.pipeline.settings import Recipe
 from songtree.progress import Progress, portion

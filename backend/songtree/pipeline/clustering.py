@@ -31,7 +31,7 @@ def cluster(
     check(spans, settings)
     progress("Reading the units", 0)
     from songtree.pipeline.assembling import assemble
-    from songtree.pipeline.comparing import Comparison
+    from songtree.pipeline.likelihoods import Comparison
 
     # Our own threads fill the cores, and BLAS's would let the last digits depend on their number.
     with threadpool_limits(1):

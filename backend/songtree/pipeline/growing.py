@@ -6,9 +6,9 @@ from functools import partial
 from songtree.analysis.arrays import Doubles, Singles, groups_of
 from songtree.analysis.clustering.agglomerative import complete_tree, crown_of
 from songtree.analysis.clustering.corpus import Corpus
-from songtree.pipeline.advising import advise, most_types, support_of
 from songtree.pipeline.engine import clusterer_of
 from songtree.pipeline.findings import Advice, Chart
+from songtree.pipeline.number_of_types import advise, most_types, support_of
 from songtree.pipeline.settings import Recipe
 from songtree.progress import Progress, portion
 

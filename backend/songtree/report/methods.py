@@ -2,14 +2,13 @@
 
 from songtree.analysis import support
 from songtree.analysis.features.shape import GIST_FRAMES
-from songtree.listing import joined
 from songtree.pipeline.result import Clustering
 from songtree.pipeline.settings import Recipe
 from songtree.pipeline.verdicts import lacks_separation, rule_used
 from songtree.report.axes import exact
 from songtree.report.repertoire import Repertoire
 from songtree.report.study import Study
-from songtree.wording import count
+from songtree.wording import count, joined
 
 _LINKAGES = {
     "ward": "Ward’s linkage",

@@ -5,7 +5,7 @@ import { count } from "../ui/format";
 type Cell = Schemas["Cell"];
 
 interface Props {
-  table: Schemas["Comparison"];
+  table: Schemas["ComparisonOut"];
   title: string;
   chosen: Cell | undefined;
   onChoose: (cell: Cell) => void;
@@ -16,7 +16,7 @@ const short = (name: string) => (name.length > 22 ? `${name.slice(0, 21)}…` : 
 const room = (names: string[]) => 10 + 7.4 * Math.max(...names.map((name) => short(name).length));
 
 /** Each column's place: beside the row that it shares most with, so that agreement is a diagonal. */
-function columnPlaces({ cells, columns }: Schemas["Comparison"]): number[] {
+function columnPlaces({ cells, columns }: Schemas["ComparisonOut"]): number[] {
   const best = new Map<number, Cell>();
   for (const cell of cells) {
     if (cell.unit_ids.length > (best.get(cell.column)?.unit_ids.length ?? 0))

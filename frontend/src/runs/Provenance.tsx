@@ -59,7 +59,7 @@ export function OutOfDate({ run }: { run: Run }) {
 }
 
 /** Goes with scores of agreement, which mean nothing for labels that songtree chose itself. */
-export function Copied({ comparison }: { comparison?: Schemas["Comparison"] }) {
+export function Copied({ comparison }: { comparison?: Schemas["ComparisonOut"] }) {
   if (!comparison?.copied) return null;
   const { copied, units } = comparison;
   const which = copied < units ? `${count(copied, "label")} here` : "These labels";

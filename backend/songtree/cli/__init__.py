@@ -1,0 +1,255 @@
+"""The `songtree` command. Each subcommand imports only what it needs, to start quickly."""
+
+import io
+import shlex
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from pydantic import ValidationError
+from typer import Argument, Option
+
+from songtree.cli import serving
+from songtree.cli.destinations import Destination
+from songtree.errors import InputError, explain
+from songtree.formats.annotations import Reading, UnclearTableError
+from songtree.formats.writing import TableFormat, write_units
+from songtree.pipeline.settings import ClusterSettings, Method
+from songtree.presets import Preset
+from songtree.progress import Progress
+from songtree.wording import count
+
+app = typer.Typer(
+    help="Discover the repertoire in your recordings.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+app.add_typer(serving.app)
+
+AudioPath = Annotated[Path, Argument(metavar="AUDIO", help="A recording, or a folder of them.")]
+ChannelOption = Annotated[
+    int | None, Option(min=1, help="The channel to use, from 1, where no table gives it.")
+]
+LabelOption = Annotated[str | None, Option(help="The table's column of labels.")]
+ReadingOption = Annotated[
+    list[str] | None,
+    Option(
+        "--read",
+        metavar="NAME=VALUE",
+        help="Corrects how the table is read, such as time_unit=ms, tier=word or onset_column=von.",
+    ),
+]
+
+
+def _say(message: str) -> None:
+    typer.echo(message, err=True)
+
+
+def _progress() -> Progress:
+    """One line for each new stage, and for each further tenth."""
+    last = ("", -1)
+
+    def report(stage: str, done: float) -> None:
+        nonlocal last
+        if (now := (stage, int(done * 10))) != last:
+            last = now
+            _say(f"{done:4.0%} {stage}")
+
+    return report
+
+
+def _reading(label: str | None, corrections: list[str] | None, channel: int | None) -> Reading:
+    given: dict[str, Any] = {"label_columns": [label] if label else None, "channel": channel}
+    for name, _, value in (correction.partition("=") for correction in corrections or []):
+        if name.startswith("recordings."):
+            given.setdefault("recordings", {})[name.removeprefix("recordings.")] = value
+        elif name == "label_columns":
+            given[name] = [*(given[name] or []), *filter(None, [value])]
+        elif name in Reading.model_fields:
+            given[name] = value
+        else:
+            raise InputError(f"--read has no “{name}”. It has: {', '.join(Reading.model_fields)}.")
+    return Reading.model_validate(given)
+
+
+def _options(error: UnclearTableError) -> str:
+    """The ways to settle a doubt about a table, as they are typed."""
+
+    def read(name: str, value: object) -> str:
+        return f"--read {shlex.quote(f'{name}={value}')}"
+
+    ways = [
+        f"{' '.join(read(*pair) for pair in answer.reading.items())}    {answer.text}"
+        for answer in error.answers
+    ]
+    ways += [read(name, "VALUE") for name in error.fields]
+    return "\n  ".join(["\nGive one of:", *ways]) if ways else ""
+
+
+def _write_table(destination: Destination, name: str, content: io.BytesIO) -> None:
+    with destination.staging() as folder:
+        (folder / name).write_bytes(content.getvalue())
+
+
+@app.command()
+def cluster(
+    audio: AudioPath,
+    out: Annotated[Path, Option(help="The folder for units.csv and summary.json.")],
+    units: Annotated[
+        Path | None, Option(help="A table of units. Without one, they are found.")
+    ] = None,
+    clips: Annotated[bool, Option("--clips", help="Take each file as one unit.")] = False,
+    preset: Annotated[Preset | None, Option(help="[default: auto]")] = None,
+    method: Annotated[Method | None, Option(help="[default: the preset's]")] = None,
+    k: Annotated[int | None, Option(help="The number of types. Without it, it is chosen.")] = None,
+    seed: Annotated[int | None, Option(help="[default: 0]")] = None,
+    settings: Annotated[Path | None, Option(help="A JSON file of further settings.")] = None,
+    label: LabelOption = None,
+    read: ReadingOption = None,
+    channel: ChannelOption = None,
+    cache: Annotated[
+        Path | None, Option(help="A folder that keeps the slow steps, for the next run.")
+    ] = None,
+) -> None:
+    """Sort units into types."""
+    from songtree.audio.files import as_text
+    from songtree.audio.segmentation import SegmentSettings
+    from songtree.folders import Recordings
+    from songtree.outputs import write_results
+    from songtree.pipeline import clustering
+    from songtree.pipeline.cache import Cache
+
+    if units and clips:
+        raise InputError("Give either --units or --clips, not both.")
+    destination = Destination("cluster", out, [units, audio])
+    destination.check(["units.csv", "summary.json", "tree.nwk", "report.html", "settings.json"])
+    base = ClusterSettings.model_validate_json(settings.read_bytes() if settings else "{}")
+    given = {"preset": preset, "method": method, "k": k, "seed": seed}
+    chosen = ClusterSettings(
+        **base.model_dump() | {n: v for n, v in given.items() if v is not None}
+    )
+    with Recordings(audio) as recordings:
+        if units:
+            rows = recordings.read_units(units, _reading(label, read, channel))
+            source = f"The units were taken from the table {as_text(units.name)}."
+        elif clips:
+            rows = recordings.as_clips(channel and channel - 1)
+            source = "Each audio file was taken as one unit."
+        else:
+            rows = recordings.find_units(
+                SegmentSettings(preset=chosen.preset), (channel or 1) - 1, _progress()
+            )
+            source = f"songtree found the units by their loudness, with the {chosen.preset} preset."
+        if causes := list(recordings.passed_over.values()):
+            source += f" {count(len(causes), 'file')} had to be left out: {' '.join(causes[:10])}"
+        spans = recordings.spans(rows)
+        clustering.check(spans, chosen)
+        for folder in filter(None, (out, cache)):
+            folder.mkdir(parents=True, exist_ok=True)
+        result = clustering.cluster(spans, chosen, _progress(), cache=Cache(cache))
+        with destination.staging() as folder:
+            summary = write_results(folder, rows, spans, result, source)
+    _say(f"{count(len(result.kept), 'unit')} in {count(result.k, 'cluster')}: {out / 'units.csv'}")
+    for line in [result.advice.sentence, *summary["cautions"]]:
+        _say(line)
+    if result.left_out:
+        _say(f"{count(len(result.left_out), 'unit')} left out; summary.json says why.")
+
+
+@app.command()
+def segment(
+    audio: AudioPath,
+    out: Annotated[Path, Option(help="The CSV file to write.")],
+    preset: Preset = "auto",
+    channel: ChannelOption = None,
+) -> None:
+    """Find the units in recordings."""
+    from songtree.audio.segmentation import SegmentSettings
+    from songtree.folders import Recordings
+
+    destination = Destination("segment", out.parent, [audio])
+    destination.check([out.name])
+    with Recordings(audio) as recordings:
+        settings = SegmentSettings(preset=preset)
+        rows = recordings.find_units(settings, (channel or 1) - 1, _progress())
+    write_units("csv", rows, [], None, table := io.BytesIO())
+    _write_table(destination, out.name, table)
+    _say(f"{count(len(rows), 'unit')}: {out}")
+
+
+@app.command()
+def convert(
+    table: Annotated[Path, Argument(metavar="TABLE", help="A table of units in any format.")],
+    to: Annotated[TableFormat, Option(help="The format to write.")] = "csv",
+    out: Annotated[Path | None, Option(help="A file to write, in place of the output.")] = None,
+    audio: Annotated[Path | None, Option(help="The recordings, for tables that need them.")] = None,
+    label: LabelOption = None,
+    read: ReadingOption = None,
+    channel: ChannelOption = None,
+) -> None:
+    """Write a table of units in another format, to standard output."""
+    from songtree.folders import Recordings, units_without_audio
+
+    reading, used = _reading(label, read, channel), {}
+    if audio:
+        with Recordings(audio) as recordings:
+            rows = recordings.read_units(table, reading)
+            used = {row.file: recordings[row.file] for row in rows}
+    else:
+        rows = units_without_audio(table, reading)
+    converted = io.BytesIO()
+    columns = list(rows[0].labels) if rows else ["label"]
+    durations_s = {name: sound.duration_s for name, sound in used.items()}
+    rates_hz = {name: sound.rate_hz for name, sound in used.items()}
+    if write_units(to, rows, columns, durations_s, converted, rates_hz) == ".zip":
+        _say("That format needs several files here, so the result is a zip file.")
+    if out:
+        _write_table(Destination("convert", out.parent, [table]), out.name, converted)
+    else:
+        sys.stdout.buffer.write(converted.getvalue())
+
+
+@app.command()
+def structure(
+    table: Annotated[Path, Argument(metavar="TABLE", help="A table of labelled units.")],
+    out: Annotated[Path, Option(help="The folder for structure.json.")],
+    bout_gap_s: Annotated[float | None, Option(help="The silence that ends a bout.")] = None,
+    fewest_repeats: Annotated[int, Option(help="How often a phrase must be sung.")] = 3,
+    label: LabelOption = None,
+    read: ReadingOption = None,
+) -> None:
+    """Find the phrases and themes of labelled song, and compare the songs."""
+    from songtree.folders import units_without_audio
+    from songtree.pipeline import structure as songs
+
+    settings = songs.StructureSettings(bout_gap_s=bout_gap_s, fewest_repeats=fewest_repeats)
+    units = [
+        songs.LabelledUnit(row.file, row.channel, row.onset_s, row.offset_s, row.labels["label"])
+        for row in units_without_audio(table, _reading(label, read, None))
+    ]
+    if not any(unit.label for unit in units):
+        raise InputError(f"{table.name} has no labels. Name their column with --label.")
+    found = songs.find_structure(units, settings)
+    with Destination("structure", out, [table]).staging() as folder:
+        songs.write_structure(folder, units, found, settings)
+    _say(
+        f"{count(len(found.phrases), 'phrase')} in {count(len(found.themes), 'theme')} hold "
+        f"{found.coverage:.0%} of the units: {out / 'structure.json'}"
+    )
+
+
+def main() -> None:
+    try:
+        app()
+    except UnclearTableError as error:
+        sys.exit(f"songtree: {error}{_options(error)}")
+    except InputError as error:
+        sys.exit(f"songtree: {error}")
+    except ValidationError as error:
+        sys.exit(f"songtree: {explain(error.errors())}")
+    except OSError as error:
+        sys.exit(f"songtree: {error}")

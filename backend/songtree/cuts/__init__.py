@@ -1,1 +1,0 @@
-"""The cut of a tree that a project's people share."""

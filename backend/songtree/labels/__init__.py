@@ -1,1 +1,0 @@
-"""Label sets and how they compare."""

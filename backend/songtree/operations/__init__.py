@@ -1,1 +1,0 @@
-"""Running a server: health, logs, upgrades and backups."""

@@ -1,0 +1,1 @@
+"""All that needs a database. docs/architecture.md shows its layers."""

@@ -1,0 +1,1 @@
+"""Units, results and reports, as files for other programs."""

@@ -1,0 +1,198 @@
+"""Gathering what a report says from a run and from its project as that is now."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from songtree.audio.source import Span
+from songtree.errors import InputError
+from songtree.pipeline.recipes import slow_recordings
+from songtree.report import Check, Member, Study
+from songtree.service.recordings.display import display_of
+from songtree.service.recordings.integrity import lost_among
+from songtree.service.results.clusterings import Result
+from songtree.service.results.frozen import recording_names
+from songtree.service.results.integrity import is_damaged
+from songtree.service.results.job import VERSIONS_FILE, AnalysisRequest, SegmentRequest
+from songtree.service.results.labellings import Labelling, load_labelling
+from songtree.service.runs.provenance import Present
+from songtree.service.storage import ProjectFiles
+from songtree.service.tables.history import Edit
+from songtree.service.tables.labels import LabelSet
+from songtree.service.tables.projects import Project
+from songtree.service.tables.recordings import Recording, recordings_of
+from songtree.service.tables.runs import Run
+from songtree.service.tables.units import Origin, Unit
+from songtree.service.trees.findings import findings_of, is_circular
+from songtree.wording import count, joined, listed
+
+
+def study_of(
+    db: Session,
+    files: ProjectFiles,
+    project: Project,
+    run: Run,
+    result: Result,
+    cut: str | None,
+    label_set_id: int | None,
+) -> Study:
+    """The types are those of a label set that was saved from the run, or else of the cut."""
+    name = f"set:{label_set_id}" if label_set_id else f"run:{run.id}:{cut or result.clustering.k}"
+    types = load_labelling(db, files, project.id, name)
+    if types.from_run != run.id:
+        raise InputError(f"“{types.title}” was not saved from the clusters of run {run.id}.")
+    recordings = {each.id: each for each in recordings_of(db, project.id)}
+    audio = {recording_id: each.audio(files) for recording_id, each in recordings.items()}
+    units = _units(db, project.id, recordings)
+    positions = {unit_id: at for at, unit_id in enumerate(result.job.units["id"].tolist())}
+    present, spans = Present(db, files, project.id, {run.id: cut}), result.job.spans(files)
+    cut_into = len(result.clusters(cut)) if types.is_cut else None
+    slow = slow_recordings(
+        spans, recording_names(db, project.id, result.job), result.clustering.recipe
+    )
+    lost = [recordings[each].name for each in lost_among(files, recordings.values())]
+    checks, damaged = _checks(db, files, run, present)
+    notes = [
+        slow,
+        f"The audio of {listed(lost)} is missing or damaged. Its units are counted, but give no "
+        "frequencies, pictures or sound." * bool(lost),
+        *(f"The results of run {each}, a check, are damaged and are left out." for each in damaged),
+    ]
+    return Study(
+        title=project.name,
+        units=[
+            Member(
+                Span(audio[u.recording_id], u.channel, u.onset_s, u.offset_s, u.low_hz, u.high_hz),
+                recordings[u.recording_id].name,
+                types.labels.get(u.id),
+                positions.get(u.id),
+            )
+            for u in units
+        ],
+        names=types.types,
+        clustering=result.clustering,
+        rates_hz={spans[at].audio.rate_hz for at in result.clustering.kept.tolist()},
+        units_source=_units_source(db, project.id, units),
+        versions=json.loads((files.attempt(run.id, run.attempt) / VERSIONS_FILE).read_bytes()),
+        cut_into=cut_into,
+        made_from=_made_from(db, run, types, cut_into),
+        unit_changes=present.unit_changes(run.id),
+        label_sets=_independent(db, files, project.id, units),
+        cautions=[*filter(None, notes), *_cautions(db, run, result, types, units)],
+        checks=checks,
+        lost=set(lost),
+        display=display_of(db, files, project),
+    )
+
+
+def _units(db: Session, project_id: int, recordings: Mapping[int, Recording]) -> list[Unit]:
+    rank = {recording_id: position for position, recording_id in enumerate(recordings)}
+    units = db.scalars(select(Unit).filter_by(project_id=project_id))
+    return sorted(units, key=lambda u: (rank[u.recording_id], u.channel, u.onset_s, u.id))
+
+
+def _made_from(db: Session, run: Run, types: Labelling, cut_into: int | None) -> str:
+    source = f"the labels “{types.title}”, saved from run {run.id}"
+    if cut_into:
+        source = f"run {run.id}, cut into {count(cut_into, 'cluster')}"
+    edited = db.scalar(select(func.max(Edit.made_at)).filter_by(project_id=run.project_id))
+    when = f"{edited or run.created_at:%Y-%m-%d at %H:%M} UTC"
+    return f"Made from {source}, and from the project as it was last edited on {when}."
+
+
+def _independent(
+    db: Session, files: ProjectFiles, project_id: int, units: Sequence[Unit]
+) -> dict[str, list[str | None]]:
+    query = select(LabelSet.id).filter_by(project_id=project_id).order_by(LabelSet.id)
+    columns = {}
+    for label_set_id in db.scalars(query).all():
+        labelling = load_labelling(db, files, project_id, f"set:{label_set_id}")
+        if labels := labelling.independent:
+            skipped = len(labelling.labels) - len(labels)
+            note = f" (without {count(skipped, 'label')} that songtree suggested)" * bool(skipped)
+            columns[labelling.title + note] = [labels.get(unit.id) for unit in units]
+    return columns
+
+
+def _cautions(
+    db: Session, run: Run, result: Result, types: Labelling, units: Sequence[Unit]
+) -> list[str]:
+    """Of the units in the tree that still exist and have a type."""
+    standing = types.labels.keys() & {unit.id for unit in units}
+    leaves = np.flatnonzero(np.isin(result.unit_ids, list(standing)))
+    if not len(leaves):
+        return []
+    whole = result.clustering
+    rest = Result(
+        result.job, replace(whole, kept=whole.kept[leaves], noise_db=whole.noise_db[leaves])
+    )
+    partition = np.unique([types.labels[u] for u in rest.unit_ids], return_inverse=True)[1]
+    return rest.cautions(partition, recordings_of(db, run.project_id, removed=True))
+
+
+def _units_source(db: Session, project_id: int, units: Sequence[Unit]) -> str:
+    tally = Counter(unit.origin for unit in units)
+    searched = {unit.recording_id for unit in units if unit.origin == "found"}
+    ways: dict[Origin, str] = {
+        "imported": "imported from tables or clips",
+        "found": f"found by songtree from their loudness{_finding(db, project_id, searched)}",
+        "edited": "drawn or adjusted by a person",
+    }
+    if len(tally) == 1:
+        return f"All units were {ways[next(iter(tally))]}."
+    parts = (
+        f"{tally[origin]:,} {'was' if tally[origin] == 1 else 'were'} {words}"
+        for origin, words in ways.items()
+        if tally[origin]
+    )
+    return f"Of the {len(units):,} units now in the project, {joined(parts)}."
+
+
+def _finding(db: Session, project_id: int, recording_ids: set[int]) -> str:
+    """The settings of the last search of each of these recordings."""
+    query = select(Run).filter_by(project_id=project_id, kind="segment", state="done")
+    last: dict[int, str] = {}
+    for each in db.scalars(query.order_by(Run.id)):
+        request = SegmentRequest.model_validate(each.request)
+        given = request.settings.model_dump(exclude_none=True)
+        words = ", ".join(f"{name} = {value}" for name, value in given.items())
+        last |= dict.fromkeys(
+            recording_ids.intersection(request.recording_ids or recording_ids), words
+        )
+    return f" ({'; or '.join(dict.fromkeys(last.values()))})" if last else ""
+
+
+def _checks(
+    db: Session, files: ProjectFiles, run: Run, present: Present
+) -> tuple[dict[str, Check], list[int]]:
+    """Of each kind and for each label set: the newest that still holds, or else the newest.
+
+    Also the ids of those that are damaged.
+    """
+    query = select(Run).filter_by(project_id=run.project_id, parent_id=run.id, state="done")
+    chosen: dict[str, Check] = {}
+    damaged = []
+    for each in db.scalars(query.order_by(Run.id)).all():
+        if is_damaged(files, each):
+            damaged.append(each.id)
+            continue
+        request, provenance = AnalysisRequest.model_validate(each.request), present.provenance(each)
+        if provenance is None or is_circular(db, each):
+            continue
+        title = str(request.settings.model_config["title"])
+        if request.settings.needs_labels:
+            labels = present.labelling(f"set:{request.label_set_id}")
+            title += (
+                f", with the labels “{labels.title}”" if labels else ", with labels since deleted"
+            )
+        if not provenance.since or title not in chosen or chosen[title].since:
+            findings = findings_of(db, files, each)
+            chosen[title] = Check(
+                request.settings.kind, findings, provenance.made_from, provenance.since
+            )
+    return chosen, damaged

@@ -1,0 +1,103 @@
+"""Routes that hand a project's units to other programs, as tables and as clips."""
+
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from songtree.audio.clips import plain_clip
+from songtree.audio.source import Span
+from songtree.formats.names import safe_name, safe_names
+from songtree.formats.sheets import distinct
+from songtree.formats.writing import TableFormat, UnitRow, write_units
+from songtree.service.imports.reading import export_name
+from songtree.service.recordings.integrity import audio_loss, lost_among
+from songtree.service.results.labellings import load_labelling
+from songtree.service.tables.labels import LabelSet
+from songtree.service.tables.recordings import Recording, recordings_of
+from songtree.service.tables.units import Unit
+from songtree.service.web.context import Db, Files, Viewed
+from songtree.service.web.downloads import Member, binary, download, download_zip, losses_member
+from songtree.service.web.schemas import LabellingName
+
+router = APIRouter(prefix="/projects/{project_id}/exports", tags=["exports"])
+
+
+def _units(db: Session, project_id: int) -> Iterator[tuple[Recording, Unit]]:
+    for recording in recordings_of(db, project_id):
+        query = select(Unit).filter_by(project_id=project_id, recording_id=recording.id)
+        for unit in db.scalars(query.order_by(Unit.onset_s, Unit.channel, Unit.id)):
+            yield recording, unit
+
+
+@router.get("/units", **binary())
+def export_units(
+    db: Db,
+    project: Viewed,
+    files: Files,
+    format: TableFormat = "csv",
+    labelling: Annotated[
+        list[LabellingName] | None,
+        Query(max_length=500, description="One column each. By default, every label set"),
+    ] = None,
+) -> Response:
+    """Every unit with its labels, and in CSV and xlsx with its recording's metadata.
+
+    A format that holds one recording a file comes as a zip.
+    """
+    sets = select(LabelSet.id).filter_by(project_id=project.id).order_by(LabelSet.id)
+    names = labelling or [f"set:{label_set_id}" for label_set_id in db.scalars(sets)]
+    chosen = [load_labelling(db, files, project.id, name) for name in names]
+    headings = distinct("cluster" if each.is_cut else each.title for each in chosen)
+    columns = {heading: each.labels for heading, each in zip(headings, chosen, strict=True)}
+    rows = [
+        UnitRow(
+            recording.name,
+            unit.channel,
+            unit.onset_s,
+            unit.offset_s,
+            unit.low_hz,
+            unit.high_hz,
+            {heading: labels.get(unit.id, "") for heading, labels in columns.items()},
+        )
+        for recording, unit in _units(db, project.id)
+    ]
+    recordings = recordings_of(db, project.id)
+    durations_s = {recording.name: recording.duration_s for recording in recordings}
+    rates_hz = {recording.name: recording.rate_hz for recording in recordings}
+    # Raven, Praat and songtree itself pair a single table with the recording of the same name.
+    used = {row.file for row in rows}
+    alone = len(used) == 1 and format not in ("csv", "xlsx")
+    stem = PurePosixPath(used.pop()).stem if alone else export_name(project)
+    metadata = {recording.name: recording.fields for recording in recordings}
+    return download(
+        stem, lambda out: write_units(format, rows, headings, durations_s, out, rates_hz, metadata)
+    )
+
+
+@router.get("/clips", **binary("application/zip"))
+def export_clips(
+    db: Db, project: Viewed, files: Files, labelling: LabellingName | None = None
+) -> Response:
+    """Each unit as a plain WAV file, in a folder a type. Unlabelled units lie outside them."""
+    labels = load_labelling(db, files, project.id, labelling).labels if labelling else {}
+    folders = safe_names(labels.values())
+    recordings = recordings_of(db, project.id)
+    lost = lost_among(files, recordings)
+    units = [pair for pair in _units(db, project.id) if pair[0].id not in lost]
+
+    def members() -> Iterator[Member]:
+        for recording, unit in units:
+            folder = f"{folders[labels[unit.id]]}/" if unit.id in labels else ""
+            stem = safe_name(PurePosixPath(recording.name).stem)
+            span = Span(recording.audio(files), unit.channel, unit.onset_s, unit.offset_s)
+            yield f"{folder}{stem}_{unit.onset_s:.3f}s_unit{unit.id}.wav", [plain_clip(span)]
+        if lost:
+            yield losses_member(
+                [audio_loss(r.name, lost[r.id]) for r in recordings if r.id in lost]
+            )
+
+    return download_zip(f"{project.name} clips", ".zip", members())

@@ -1,0 +1,1 @@
+"""Giving and changing labels, and the phrases that go with them."""

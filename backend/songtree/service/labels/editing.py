@@ -1,0 +1,69 @@
+"""Giving, changing and merging labels."""
+
+from collections.abc import Iterable, Mapping
+
+from sqlalchemy import and_, select
+from sqlalchemy.orm import Session
+
+from songtree.errors import ConflictError
+from songtree.service.editor import Editor, batches
+from songtree.service.tables.labels import Label, LabelSet, LabelType
+
+
+def labels_of(
+    session: Session, project_id: int, label_set_id: int, among: Iterable[int] | None = None
+) -> dict[int, str]:
+    """The type's name for each unit that a label set has labelled, or each `among` these."""
+    query = (
+        select(Label.unit_id, LabelType.name)
+        .join(LabelType, and_(LabelType.project_id == project_id, LabelType.id == Label.type_id))
+        .where(Label.project_id == project_id, Label.label_set_id == label_set_id)
+    )
+    parts = (
+        [query]
+        if among is None
+        else (query.where(Label.unit_id.in_(ids)) for ids in batches(among))
+    )
+    return {row.unit_id: row.name for part in parts for row in session.execute(part)}
+
+
+def create_label_set(
+    editor: Editor, name: str, sample: list[int] | None = None, from_run: int | None = None
+) -> int:
+    require_free_name(editor, name)
+    row = {"name": name, "author": editor.author, "sample": sample, "from_run": from_run}
+    return editor.create(LabelSet, [row])[0]
+
+
+def require_free_name(editor: Editor, name: str) -> None:
+    if editor.rows(LabelSet, LabelSet.name == name):
+        raise ConflictError(f"There is already a label set called “{name}”. Choose another name.")
+
+
+def type_ids(editor: Editor, label_set_id: int, names: Iterable[str]) -> dict[str, int]:
+    """The ids of a set's types by name, after making those of `names` that it lacks."""
+    rows = editor.rows(LabelType, LabelType.label_set_id == label_set_id)
+    known = {row["name"]: row["id"] for row in rows}
+    new = [name for name in dict.fromkeys(names) if name not in known]
+    ids = editor.create(LabelType, [{"label_set_id": label_set_id, "name": name} for name in new])
+    return known | dict(zip(new, ids, strict=True))
+
+
+def set_labels(editor: Editor, label_set_id: int, names: Mapping[int, str | None]) -> None:
+    """Give each unit the named type, or take its label away."""
+    ids = type_ids(editor, label_set_id, (name for name in names.values() if name))
+    for unit_ids in batches(names):
+        old = editor.rows(Label, Label.label_set_id == label_set_id, Label.unit_id.in_(unit_ids))
+        wanted = {unit_id: ids[name] for unit_id in unit_ids if (name := names[unit_id])}
+        editor.remove(Label, [row for row in old if row["unit_id"] not in wanted])
+        changes = [
+            (r, {"type_id": wanted.pop(r["unit_id"])}) for r in old if r["unit_id"] in wanted
+        ]
+        editor.change(Label, changes)
+        editor.add(
+            Label,
+            (
+                {"label_set_id": label_set_id, "unit_id": unit_id, "type_id": type_id}
+                for unit_id, type_id in wanted.items()
+            ),
+        )

@@ -1,0 +1,155 @@
+"""Bringing recordings into a project, mending them, and taking them out."""
+
+import shutil
+from pathlib import Path, PurePosixPath
+
+from sqlalchemy import select
+
+from songtree.audio.decoding import admit
+from songtree.audio.source import Audio
+from songtree.audio.spectrogram import forget_pictures
+from songtree.errors import ConflictError
+from songtree.service.editor import Editor, Row, Saved
+from songtree.service.labels.editing import create_label_set, set_labels
+from songtree.service.recordings.integrity import examine, lost_among
+from songtree.service.storage import ProjectFiles, flush
+from songtree.service.tables import EDITABLE
+from songtree.service.tables.labels import LabelSet
+from songtree.service.tables.recordings import Recording
+from songtree.service.tables.units import Unit
+from songtree.service.units.editing import new_unit
+
+FOLDER_LABELS = "Folder"
+
+
+class Added(Saved):
+    recording_id: int
+    duplicate_of: str | None = None
+    """The name under which the project already holds these very bytes."""
+    mended: bool = False
+    """Whether they took the place of stored audio that was missing or damaged."""
+    note: str | None = None
+    """What to tell the user, if this was not simply a new recording."""
+
+
+def put_in_place(files: ProjectFiles, recording: Recording, original: Path, seekable: Path) -> None:
+    """Move an admitted file, and the copy that was made of it, to where the row says they are."""
+    files.original(recording.sha256).parent.mkdir(parents=True, exist_ok=True)
+    if recording.decoded and seekable == original:
+        # Rows and runs say which file to read, and an earlier version wanted a copy of this one.
+        seekable = shutil.copyfile(original, original.with_suffix(".copy"))
+    if recording.decoded:
+        seekable.replace(files.decoded(recording.sha256))
+    original.replace(files.original(recording.sha256))
+
+
+def add_recording(
+    editor: Editor, files: ProjectFiles, path: Path, name: str, sha256: str, *, clip: bool = False
+) -> Added:
+    """Move a file from a scratch folder into the project.
+
+    A `clip` holds one sound, so it becomes one unit, labelled with the name of its folder.
+    """
+    audio = admit(path, name, path.with_name(f"{path.name}.decoded"))
+    flush(path.parent)
+    same = select(Recording).filter_by(project_id=editor.project_id, sha256=sha256)
+    # Reading a stored file through is slow, so it is done before the project is locked.
+    found_lost = bool((known := editor.session.scalar(same)) and examine(files, known))
+    with editor:
+        known = editor.session.scalar(same)
+        if not known or known.removed:
+            require_free_name(editor, name, files)
+        recording = known or _new_recording(editor, name, sha256, audio, decoded=audio.path != path)
+        stored = found_lost or not known or bool(lost_among(files, [known]))
+        if stored:
+            put_in_place(files, recording, path, audio.path)
+        row = editor.row(Recording, recording.id)
+        if row["removed"]:
+            if known:
+                _start_afresh(editor, recording.id)
+            added = _bring_in(editor, row, name, audio.duration_s if clip else None)
+            if known:
+                added.note = (
+                    f"{name} had been removed, and starts afresh. To get its earlier units and "
+                    "labels back instead, undo this and then its removal, in History."
+                )
+        else:
+            added = _note_copy(editor, row, name, mended=stored)
+    if stored:
+        examine(files, recording, sha256, new=True)
+    if stored and known:
+        forget_pictures()
+    return added
+
+
+def _new_recording(
+    editor: Editor, name: str, sha256: str, audio: Audio, *, decoded: bool
+) -> Recording:
+    # The row is made outside the history and never deleted, because runs may refer to it:
+    # undoing the edit only marks it as removed.
+    recording = Recording(
+        project_id=editor.project_id,
+        id=editor.project.new_ids(Recording)[0],
+        name=name,
+        sha256=sha256,
+        rate_hz=audio.rate_hz,
+        channels=audio.channels,
+        frames=audio.frames,
+        decoded=decoded,
+        fields={},
+        removed=True,
+    )
+    editor.session.add(recording)
+    editor.session.flush()
+    return recording
+
+
+def _bring_in(editor: Editor, row: Row, name: str, clip_s: float | None) -> Added:
+    editor.change(Recording, [(row, {"removed": False, "name": name, "copies": []})])
+    if clip_s:
+        _make_clip_unit(editor, row["id"], name, clip_s)
+    return Added(recording_id=row["id"], **editor.save(f"Add {name}").model_dump())
+
+
+def _start_afresh(editor: Editor, recording_id: int) -> None:
+    """Drop the deletions, phrases and so on that went with the units it once had."""
+    for model in reversed(EDITABLE.values()):
+        if (column := model.__table__.c.get("recording_id")) is not None:
+            editor.remove(model, editor.rows(model, column == recording_id))
+
+
+def _note_copy(editor: Editor, row: Row, name: str, *, mended: bool) -> Added:
+    if name != row["name"] and name not in row["copies"]:
+        editor.change(Recording, [(row, {"copies": [*row["copies"], name]})])
+    where = "" if name == row["name"] else f", as {row['name']}"
+    note = f"The audio of {row['name']} is mended" if mended else f"{name} is already here{where}"
+    saved = editor.save(f"Note that {name} is a copy of {row['name']}" if where else note)
+    return Added(
+        recording_id=row["id"],
+        duplicate_of=row["name"],
+        mended=mended,
+        note=f"{note}.",
+        **saved.model_dump(),
+    )
+
+
+def require_free_name(editor: Editor, name: str, files: ProjectFiles | None = None) -> None:
+    """With `files`, the refusal allows for someone who is trying to mend that recording."""
+    query = select(Recording).filter_by(project_id=editor.project_id, name=name, removed=False)
+    if holder := editor.session.scalar(query):
+        if files and lost_among(files, [holder]):
+            raise ConflictError(
+                f"{name}: this is not the file whose audio was lost. Only the very same file "
+                "mends it, not one that was edited or converted."
+            )
+        raise ConflictError(
+            f"{name}: this project already has a different recording of that name. Rename one."
+        )
+
+
+def _make_clip_unit(editor: Editor, recording_id: int, name: str, duration_s: float) -> None:
+    (unit_id,) = editor.create(Unit, [new_unit((recording_id, 0), 0, duration_s, "imported")])
+    if folder := PurePosixPath(name).parent.name.strip():
+        sets = editor.rows(LabelSet, LabelSet.name == FOLDER_LABELS)
+        label_set_id = sets[0]["id"] if sets else create_label_set(editor, FOLDER_LABELS)
+        set_labels(editor, label_set_id, {unit_id: folder})

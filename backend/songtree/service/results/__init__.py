@@ -1,0 +1,1 @@
+"""What runs were given and what they left, read back."""

@@ -1,0 +1,127 @@
+"""A finished clustering, read back in terms of the project's units."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from songtree.analysis import tree
+from songtree.errors import InputError, NotFoundError
+from songtree.pipeline import trust
+from songtree.pipeline.result import Clustering
+from songtree.pipeline.settings import MAX_K
+from songtree.service.results.integrity import require_intact
+from songtree.service.results.job import Job, Units
+from songtree.service.storage import ProjectFiles
+from songtree.service.tables.recordings import Recording
+from songtree.service.tables.runs import Run
+
+if TYPE_CHECKING:
+    from songtree.pipeline.membership import Membership
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    job: Job
+    clustering: Clustering
+
+    @cached_property
+    def units(self) -> Units:
+        """The units in the tree, by leaf."""
+        return self.job.units[self.clustering.kept]
+
+    @cached_property
+    def unit_ids(self) -> list[int]:
+        return list(self.units["id"].tolist())
+
+    @property
+    def landmark_ids(self) -> NDArray[np.int32]:
+        """The unit of each row of the distances."""
+        return self.units["id"][self.clustering.landmarks]
+
+    def leaf(self, unit_id: int) -> int:
+        leaves = np.flatnonzero(self.units["id"] == unit_id)
+        if not len(leaves):
+            raise NotFoundError(f"Unit {unit_id} is not in this run's tree.")
+        return int(leaves[0])
+
+    def clusters(self, cut: str | None) -> list[list[int]]:
+        """The nodes of each cluster. Without a cut, those of the run's own number of clusters."""
+        if cut is not None and not cut.isdigit():
+            return [[int(node) for node in nodes.split(".")] for nodes in cut.split("_")]
+        k = self.clustering.k if cut is None else int(cut)
+        if not 1 <= k <= len(self.units):
+            raise InputError(f"This tree can be cut into 1 to {len(self.units):,} clusters.")
+        return [[node] for node in tree.cut(self.clustering.linkage, k)]
+
+    def partition(self, cut: str | None) -> NDArray[np.intp]:
+        """Each leaf's cluster, counted from 0."""
+        size = len(self.units)
+        labels = np.full(size, -1, np.intp)
+        refusal = InputError(
+            "That cut does not put every unit of this tree in exactly one cluster."
+        )
+        for number, nodes in enumerate(self.clusters(cut)):
+            for node in nodes:
+                if node > 2 * size - 2:
+                    raise refusal
+                leaves = tree.leaves(self.clustering.linkage, node)
+                if (labels[leaves] >= 0).any():
+                    raise refusal
+                labels[leaves] = number
+        if (labels < 0).any():
+            raise refusal
+        return labels
+
+    def cautions(self, partition: NDArray[np.intp], recordings: Sequence[Recording]) -> list[str]:
+        by_id = {recording.id: recording for recording in recordings}
+        sources = [by_id[recording_id] for recording_id in self.units["recording_id"].tolist()]
+        fields = dict.fromkeys(field for recording in recordings for field in recording.fields)
+        factors = {field: [each.fields.get(field) for each in sources] for field in fields}
+        factors["recording"] = [each.name for each in sources]
+        return trust.cautions(self.clustering, partition, factors)
+
+
+def require_done(run: Run, kind: str) -> None:
+    if run.kind != kind or run.state != "done":
+        noun = "clustering" if kind == "cluster" else kind
+        raise InputError(f"Run {run.id} is not a finished {noun}.")
+
+
+def result_folder(files: ProjectFiles, run: Run, kind: str) -> Path:
+    """Where a finished run of this kind left its results, which are still as it left them."""
+    require_done(run, kind)
+    require_intact(files, run.id, run.attempt, kind)
+    return files.attempt(run.id, run.attempt)
+
+
+def load_result(files: ProjectFiles, run: Run) -> Result:
+    result_folder(files, run, "cluster")
+    return _load(files, run.id, run.attempt)
+
+
+@lru_cache(maxsize=8)
+def _load(files: ProjectFiles, run_id: int, attempt: int) -> Result:
+    return Result(Job.load(files, run_id), Clustering.load(files.attempt(run_id, attempt)))
+
+
+@lru_cache(maxsize=8)
+def fit(result: Result, cut: str | None) -> "Membership":
+    """One model for each cluster of a cut, and how well each unit fits them."""
+    # The kernels load on first use, so that the server starts without them.
+    from songtree.pipeline.membership import membership
+
+    partition = result.partition(cut)
+    if partition.max() >= MAX_K:
+        raise InputError(f"Models can be made for at most {MAX_K:,} clusters.")
+    return membership(result.clustering, partition)
+
+
+def close_results() -> None:
+    """Let go of mapped files, which Windows would otherwise refuse to delete."""
+    _load.cache_clear()
+    fit.cache_clear()

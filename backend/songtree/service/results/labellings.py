@@ -1,0 +1,104 @@
+"""A label set or a cut of a tree, seen alike as a naming of units."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from songtree.service.db import find
+from songtree.service.labels.answers import accepted_units
+from songtree.service.labels.editing import labels_of
+from songtree.service.results.clusterings import Result, load_result
+from songtree.service.results.suggestions import suggestions_of
+from songtree.service.storage import ProjectFiles
+from songtree.service.tables.labels import LabelSet
+from songtree.service.tables.runs import ClusterName, Run, SavedCut
+from songtree.wording import natural_order
+
+
+@dataclass(frozen=True)
+class Labelling:
+    title: str
+    types: list[str]
+    """In the order in which to show them."""
+    labels: dict[int, str]
+    """By unit id."""
+    is_cut: bool
+    from_run: int | None
+    """The run that it is, or began as."""
+    copied: frozenset[int] = frozenset()
+    """The units to which a label set gives a label that songtree chose."""
+
+    @property
+    def chosen(self) -> frozenset[int]:
+        """The units that songtree named, whether or not that was then copied into a label set."""
+        return frozenset(self.labels) if self.from_run else self.copied
+
+    @property
+    def independent(self) -> dict[int, str]:
+        """The labels that can be held against songtree's own sorting."""
+        return {unit: name for unit, name in self.labels.items() if unit not in self.copied}
+
+
+def load_labelling(db: Session, files: ProjectFiles, project_id: int, name: str) -> Labelling:
+    kind, row_id, *rest = name.split(":")
+    if kind == "set":
+        label_set = find(db, LabelSet, project_id, int(row_id))
+        labels = labels_of(db, project_id, label_set.id)
+        types = sorted(set(labels.values()), key=natural_order)
+        copied = labels if label_set.from_run else accepted_units(db, project_id, label_set.id)
+        return Labelling(
+            label_set.name,
+            types,
+            labels,
+            is_cut=False,
+            from_run=label_set.from_run,
+            copied=frozenset(copied),
+        )
+
+    run = find(db, Run, project_id, int(row_id))
+    if run.kind == "match":
+        return _suggested(db, files, run)
+    result = load_result(files, run)
+    cut = rest[0] if rest else saved_cut(db, run)
+    partition = result.partition(cut)
+    types = cut_names(db, run, result, cut)
+    labels = {unit: types[index] for unit, index in zip(result.unit_ids, partition, strict=True)}
+    title = f"Run {run.id} at {len(types)} clusters"
+    return Labelling(title, list(dict.fromkeys(types)), labels, is_cut=True, from_run=run.id)
+
+
+def _suggested(db: Session, files: ProjectFiles, run: Run) -> Labelling:
+    """A dictionary's known types and proposed new ones. It leaves doubtful units unnamed."""
+    labels = {
+        each.unit_id: name
+        for each in suggestions_of(db, files, run)
+        if (name := each.type if each.verdict == "known" else each.proposal)
+    }
+    types = sorted(set(labels.values()), key=natural_order)
+    return Labelling(f"Dictionary, run {run.id}", types, labels, is_cut=False, from_run=run.id)
+
+
+def saved_cut(db: Session, run: Run) -> str | None:
+    return db.scalar(select(SavedCut.cut).filter_by(project_id=run.project_id, run_id=run.id))
+
+
+def cut_names(db: Session, run: Run, result: Result, cut: str | None) -> list[str]:
+    """Each cluster's name, or else its number."""
+    given = cluster_names(db, run)
+    names = [given.get(cluster_key(nodes)) for nodes in result.clusters(cut)]
+    # Clusters that were given one name are one type, but a number must not join one by accident.
+    taken = set(names)
+    return [
+        name or (f"cluster {number}" if str(number) in taken else str(number))
+        for number, name in enumerate(names, 1)
+    ]
+
+
+def cluster_key(nodes: list[int]) -> str:
+    return ".".join(map(str, sorted(nodes)))
+
+
+def cluster_names(db: Session, run: Run) -> dict[str, str]:
+    names = db.scalars(select(ClusterName).filter_by(project_id=run.project_id, run_id=run.id))
+    return {row.nodes: row.name for row in names}

@@ -1,0 +1,108 @@
+from importlib.metadata import version
+from pathlib import Path, PurePosixPath
+from typing import Annotated, BinaryIO
+
+import numpy as np
+from fastapi import APIRouter, Depends, Query, Response
+
+from songtree.pipeline.dictionary import MAX_FILE_BYTES, Dictionary, DictionarySummary
+from songtree.service.db import find, now
+from songtree.service.results.job import (
+    DICTIONARY_FILE,
+    UNIT_FIELDS,
+    DictionaryRequest,
+    Inputs,
+    Job,
+)
+from songtree.service.results.suggestions import (
+    Suggestion,
+    dictionary_path,
+    load_dictionary,
+    suggestions_of,
+)
+from songtree.service.runs.routes import RunOut
+from songtree.service.tables.projects import lock_project
+from songtree.service.tables.runs import Run
+from songtree.service.web.context import Author, Db, Files, Viewed
+from songtree.service.web.downloads import binary, download, pieces
+from songtree.service.web.schemas import Id
+from songtree.service.web.uploads import RAW_BODY, Uploaded
+from songtree.wording import count
+
+router = APIRouter(prefix="/projects/{project_id}", tags=["dictionaries"])
+
+
+def _path(db: Db, project: Viewed, files: Files, run_id: Id) -> Path:
+    return dictionary_path(files, find(db, Run, project.id, run_id))
+
+
+Stored = Annotated[Path, Depends(_path)]
+
+
+@router.post("/dictionaries", status_code=201, openapi_extra=RAW_BODY, max_body_size=MAX_FILE_BYTES)
+def import_dictionary(
+    db: Db, project: Viewed, files: Files, author: Author, upload: Uploaded
+) -> RunOut:
+    """The body is a dictionary file. It joins the project as a run that is already done."""
+    types = Dictionary.load(upload.path, upload.name).types
+    name = PurePosixPath(upload.name).name.removesuffix(".npz").strip() or upload.name
+    request = DictionaryRequest(kind="dictionary", name=name, labelling=None)
+    run = Run(
+        project_id=project.id,
+        id=lock_project(db, project.id).new_ids(Run)[0],
+        kind=request.kind,
+        request=request.model_dump(mode="json"),
+        version=version("songtree"),
+        author=author,
+        state="done",
+        attempt=1,
+        progress=1,
+        message=f"{count(len(types), 'type')}, imported",
+        finished_at=now(),
+    )
+    folder = files.attempt(run.id, run.attempt)
+    folder.mkdir(parents=True, exist_ok=True)
+    upload.path.replace(folder / DICTIONARY_FILE)
+    Job(Inputs(request=request, sources=[]), np.empty(0, UNIT_FIELDS)).save(files, run.id)
+    db.add(run)
+    db.commit()
+    return RunOut.model_validate(run)
+
+
+@router.get("/runs/{run_id}/dictionary")
+def get_dictionary(path: Stored) -> DictionarySummary:
+    return load_dictionary(path).summary()
+
+
+@router.get("/runs/{run_id}/dictionary/picture", **binary("image/png"))
+def get_example_picture(path: Stored, type_index: int, example: int) -> Response:
+    """Both numbers count from 0."""
+    return Response(
+        load_dictionary(path).exemplar_picture(type_index, example), media_type="image/png"
+    )
+
+
+@router.get("/runs/{run_id}/dictionary/sound", **binary("audio/wav"))
+def get_example_sound(
+    path: Stored, type_index: int, example: int, speed: Annotated[float, Query(ge=0.05, le=10)] = 1
+) -> Response:
+    sound = load_dictionary(path).exemplar_sound(type_index, example, speed)
+    return Response(sound, media_type="audio/wav")
+
+
+@router.get("/runs/{run_id}/exports/dictionary", **binary())
+def export_dictionary(db: Db, project: Viewed, run_id: Id, path: Stored) -> Response:
+    def write(out: BinaryIO) -> str:
+        out.writelines(pieces(path))
+        return ".npz"
+
+    return download(find(db, Run, project.id, run_id).request["name"], write)
+
+
+@router.get("/runs/{run_id}/suggestions")
+def list_suggestions(db: Db, project: Viewed, files: Files, run_id: Id) -> list[Suggestion]:
+    """What a match run made of each unit. None of it is a label until someone accepts it.
+
+    A unit that has since been moved has no suggestion.
+    """
+    return suggestions_of(db, files, find(db, Run, project.id, run_id))

@@ -1,0 +1,168 @@
+"""What a result was made from, and which of that has changed since.
+
+The record is the job that a run froze when it was queued, so every run has one, however old.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property, lru_cache
+from typing import Literal
+
+import numpy as np
+from sqlalchemy.orm import Session
+
+from songtree.errors import InputError
+from songtree.service.db import find
+from songtree.service.results.clusterings import load_result
+from songtree.service.results.frozen import current_units, moved, units_in
+from songtree.service.results.integrity import load_job
+from songtree.service.results.job import (
+    AnalysisRequest,
+    ClusterRequest,
+    DictionaryRequest,
+    Job,
+    MatchRequest,
+    Units,
+)
+from songtree.service.results.labellings import Labelling, load_labelling, saved_cut
+from songtree.service.storage import ProjectFiles
+from songtree.service.tables.runs import Run
+from songtree.service.web.schemas import Reply
+from songtree.wording import count, joined
+
+Part = Literal["units", "cut", "labels"]
+
+
+class Provenance(Reply):
+    made_from: str
+    """Such as `127 units and the tree cut into 4`."""
+    changed: list[Part]
+    """Which of the things that the result depends on are no longer as they were."""
+    since: str
+    """What has changed, in a sentence. Empty if nothing has."""
+
+
+@dataclass(frozen=True)
+class UnitChanges:
+    added: int
+    moved: int
+    deleted: int
+
+    @classmethod
+    def between(cls, then: Units, now: Units) -> "UnitChanges":
+        both = int(np.isin(then["id"], now["id"]).sum())
+        return cls(len(now) - both, len(moved(then, now)), len(then) - both)
+
+    def __str__(self) -> str:
+        """Such as `3 units were deleted and 1 was added`. Empty if there are none."""
+        tally = {"deleted": self.deleted, "added": self.added, "moved or resized": self.moved}
+        parts = [(number, verb) for verb, number in tally.items() if number]
+        return joined(
+            f"{f'{n:,}' if place else count(n, 'unit')} {'was' if n == 1 else 'were'} {verb}"
+            for place, (n, verb) in enumerate(parts)
+        )
+
+
+class Present:
+    """A project as it is now, to hold results against. It reads each thing once.
+
+    `cuts` stand in for the saved cuts of those runs, as one in a link does.
+    """
+
+    def __init__(
+        self, db: Session, files: ProjectFiles, project_id: int, cuts: Mapping[int, str | None]
+    ) -> None:
+        self._db, self._files, self._project_id, self._cuts = db, files, project_id, cuts
+        self.labelling = cache(self._labelling)
+        self.unit_changes = cache(self._unit_changes)
+
+    @cached_property
+    def units(self) -> Units:
+        return current_units(self._db, self._project_id)
+
+    def provenance(self, run: Run) -> Provenance | None:
+        """None for a run that no edit can put out of date, or whose record cannot be read."""
+        try:
+            job = _job(self._files, run.id)
+            return self._provenance(run, job) if len(job.units) else None
+        except InputError:
+            return None
+
+    def _provenance(self, run: Run, job: Job) -> Provenance:
+        request, sources = job.inputs.request, [count(len(job.units), "unit")]
+        changes: dict[Part, str] = {}
+        if isinstance(request, AnalysisRequest):
+            changes["units"] = self.unit_changes(request.run_id)
+            if request.settings.uses_cut:
+                then, changes["cut"] = self._cut(job, request)
+                sources.append(f"the tree cut into {then}")
+            name = f"set:{request.label_set_id}" if job.inputs.labels is not None else None
+        else:
+            changes["units"] = self.unit_changes(run.id)
+            name = request.labelling if isinstance(request, DictionaryRequest) else None
+        if name:
+            title, part, change = self._labels(job, name)
+            sources.append(title)
+            changes[part] = change
+        since = "; ".join(filter(None, changes.values()))
+        return Provenance(
+            made_from=joined(sources),
+            changed=[part for part, change in changes.items() if change],
+            since=since and f"Since then, {since}.",
+        )
+
+    def _unit_changes(self, run_id: int) -> str:
+        job, now = _job(self._files, run_id), self.units
+        if isinstance(job.inputs.request, DictionaryRequest):
+            now = now[np.isin(now["id"], job.units["id"])]
+        elif isinstance(job.inputs.request, ClusterRequest | MatchRequest):
+            now = units_in(now, job.inputs.request.recording_ids)
+        return str(UnitChanges.between(job.units, now))
+
+    def _cut_of(self, tree: Run) -> str | None:
+        return self._cuts.get(tree.id) or saved_cut(self._db, tree)
+
+    def _cut(self, job: Job, request: AnalysisRequest) -> tuple[int, str]:
+        """How many clusters the check had, and how the cut now differs in what matters to it."""
+        tree = find(self._db, Run, self._project_id, request.run_id)
+        result = load_result(self._files, tree)
+        then, now = (result.partition(cut) for cut in (job.inputs.cut, self._cut_of(tree)))
+        old, new = int(then.max()) + 1, int(now.max()) + 1
+        if old != new:
+            return old, f"the tree has been cut into {new}"
+        regrouped = request.settings.uses_cut == "clusters" and not np.array_equal(then, now)
+        return old, "the clusters have been rearranged" * regrouped
+
+    def _labelling(self, name: str) -> Labelling | None:
+        """None if it has been deleted."""
+        try:
+            return load_labelling(self._db, self._files, self._project_id, name)
+        except InputError:
+            return None
+
+    def _labels(self, job: Job, name: str) -> tuple[str, Part, str]:
+        now = self.labelling(name)
+        if now is None:
+            return "labels", "labels", "those labels have been deleted"
+        then = dict(zip(job.units["id"].tolist(), job.inputs.labels or (), strict=True))
+        is_check = isinstance(job.inputs.request, AnalysisRequest)
+        labels = now.independent if is_check else now.labels
+        # A deleted unit takes its label with it, which is no change of labels.
+        considered = set(self.units["id"].tolist()) & (
+            then.keys() if is_check else then.keys() | labels.keys()
+        )
+        differing = sum(then.get(unit_id) != labels.get(unit_id) for unit_id in considered)
+        if now.is_cut:
+            change = "those clusters have been changed or renamed" * bool(differing)
+            return (
+                f"{count(len(set(then.values())), 'cluster')} of run {now.from_run}",
+                "cut",
+                change,
+            )
+        change = f"{count(differing, 'label')} {'has' if differing == 1 else 'have'} changed"
+        return f"the labels “{now.title}”", "labels", change * bool(differing)
+
+
+@lru_cache(maxsize=32)
+def _job(files: ProjectFiles, run_id: int) -> Job:
+    return load_job(files, run_id)

@@ -1,0 +1,45 @@
+from typing import Literal
+
+from sqlalchemy import Index, Text
+from sqlalchemy.orm import Mapped, mapped_column
+
+from songtree.service.db import InProject, refers
+
+Origin = Literal["imported", "found", "edited"]
+
+
+class Unit(InProject):
+    """One sound: a span of one channel of a recording, with optional frequency bounds."""
+
+    __tablename__ = "units"
+    __table_args__ = (
+        refers("recording_id", "recordings"),
+        Index(None, "project_id", "recording_id"),
+    )
+
+    id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    recording_id: Mapped[int]
+    channel: Mapped[int]
+    onset_s: Mapped[float]
+    offset_s: Mapped[float]
+    low_hz: Mapped[float | None]
+    high_hz: Mapped[float | None]
+    origin: Mapped[Origin] = mapped_column(Text)
+    """Only a unit that songtree found, and that nobody has touched or labelled, is replaceable."""
+
+
+class Dismissal(InProject):
+    """Where someone deleted or moved a unit, so that finding units does not put it back there."""
+
+    __tablename__ = "dismissals"
+    __table_args__ = (
+        refers("recording_id", "recordings"),
+        Index(None, "project_id", "recording_id"),
+    )
+
+    id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    recording_id: Mapped[int]
+    channel: Mapped[int]
+    middle_s: Mapped[float]
+    length_s: Mapped[float] = mapped_column(default=0.0, server_default="0")
+    """Zero where only the middle is known."""

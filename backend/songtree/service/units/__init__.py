@@ -1,0 +1,1 @@
+"""Units, listed and edited."""

@@ -1,1 +1,0 @@
-"""Units: listed, edited, imported and exported."""
