@@ -14,7 +14,7 @@ from songtree.pipeline.checks import settings
 from songtree.pipeline.clustering import cluster
 from songtree.pipeline.findings import Chart, Findings, Mark
 from songtree.pipeline.result import Clustering
-from songtree.pipeline.settings import ClusterSettings, FeatureKind, Method
+from songtree.pipeline.settings import ClusterMethod, ClusterSettings, FeatureKind
 from songtree.presets import Preset
 
 _DIMENSIONS = [4, 8, 12, 16]
@@ -53,7 +53,7 @@ def _butlers_sets(data: Path, reestimate_at: int | None = None) -> dict[str, Run
 
 
 def bic_over_k(data: Path) -> None:
-    methods: tuple[Method, ...] = "agglomerative", "divisive"
+    methods: tuple[ClusterMethod, ...] = "agglomerative", "divisive"
     panels = {}
     for caption, study in _butlers_sets(data, reestimate_at=10).items():
         charts = {m: chart(study.analysed(settings.BicOverK(method=m, max_k=15))) for m in methods}

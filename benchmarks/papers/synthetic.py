@@ -19,7 +19,7 @@ from songtree.pipeline import curves
 from songtree.pipeline.engine import clusterer_of
 from songtree.pipeline.findings import Chart, HeatMap, Mark
 from songtree.pipeline.recipes import PRESETS
-from songtree.pipeline.settings import Method
+from songtree.pipeline.settings import ClusterMethod
 
 K_MODELS = Clusterer("k-models", restarts=8)
 CLEAR_VARIANCE = 0.03
@@ -32,7 +32,7 @@ def mixture(seed: int, k: int, variance: float, count: int) -> tuple[Corpus, Ind
 
 
 def _methods_over(x_title: str, x: Sequence[float], cases: Sequence[tuple[int, float]]) -> Chart:
-    methods, runs = get_args(Method), 20
+    methods, runs = get_args(ClusterMethod), 20
     scores = np.zeros((len(methods), len(cases), runs))
     for case, run in np.ndindex(len(cases), runs):
         k, variance = cases[case]

@@ -12,7 +12,7 @@ from songtree.pipeline import checks as analyses
 from songtree.pipeline.checks.settings import AnalysisSettings
 from songtree.pipeline.clustering import cluster
 from songtree.pipeline.findings import Chart
-from songtree.pipeline.settings import ClusterSettings, Method
+from songtree.pipeline.settings import ClusterMethod, ClusterSettings
 
 MODELS = get_args(get_args(AnalysisSettings)[0])
 parse = TypeAdapter(AnalysisSettings).validate_python
@@ -88,7 +88,7 @@ def test_every_option_is_explained_for_the_forms(model):
     assert all(option["description"] and "default" in option for option in options)
 
 
-@pytest.mark.parametrize("method", get_args(Method))
+@pytest.mark.parametrize("method", get_args(ClusterMethod))
 def test_the_peak_of_bic_is_at_the_number_of_types(run, method):
     marks = run("bic-over-k", method=method).figures[0].marks
     assert {mark.name: mark.x for mark in marks}["Peak"] == 3

@@ -20,11 +20,11 @@ from songtree.pipeline.clustering import check, cluster
 from songtree.pipeline.features import features_of, read_levels
 from songtree.pipeline.membership import membership, unit_path
 from songtree.pipeline.result import Clustering
-from songtree.pipeline.settings import ClusterSettings, FeatureKind, Method
+from songtree.pipeline.settings import ClusterMethod, ClusterSettings, FeatureKind
 from songtree.presets import Preset
 from tests.pipeline.conftest import write_audio, write_calls
 
-METHODS = get_args(Method)
+METHODS = get_args(ClusterMethod)
 
 
 def assert_whole(found):

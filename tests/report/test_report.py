@@ -17,7 +17,7 @@ from sklearn import metrics
 
 from songtree.pipeline.clustering import cluster
 from songtree.pipeline.findings import Chart, Findings, HeatMap, Mark, Series, Table
-from songtree.pipeline.settings import ClusterSettings, Method, Recipe
+from songtree.pipeline.settings import ClusterMethod, ClusterSettings, Recipe
 from songtree.report import Check, Member, methods
 from songtree.report.comparing import compare
 from songtree.report.dendrogram import dendrogram
@@ -117,7 +117,7 @@ def test_the_methods_have_words_for_every_choice_in_a_recipe(study):
         if get_origin(field.annotation) is not Literal or name == "preset":
             continue
         by_value = {}
-        for value, method in product(get_args(field.annotation), get_args(Method)):
+        for value, method in product(get_args(field.annotation), get_args(ClusterMethod)):
             varied = recipe.but(**{"method": method, name: value})
             changed = replace(study, clustering=replace(study.clustering, recipe=varied))
             words = methods.paragraph(changed, Repertoire.of(changed))

@@ -15,7 +15,7 @@ from songtree.cli.destinations import Destination
 from songtree.errors import InputError, explain
 from songtree.formats.annotations import Reading, UnclearTableError
 from songtree.formats.writing import TableFormat, write_units
-from songtree.pipeline.settings import ClusterSettings, Method
+from songtree.pipeline.settings import ClusterMethod, ClusterSettings
 from songtree.presets import Preset
 from songtree.progress import Progress
 from songtree.wording import count
@@ -104,7 +104,7 @@ def cluster(
     ] = None,
     clips: Annotated[bool, Option("--clips", help="Take each file as one unit.")] = False,
     preset: Annotated[Preset | None, Option(help="[default: auto]")] = None,
-    method: Annotated[Method | None, Option(help="[default: the preset's]")] = None,
+    method: Annotated[ClusterMethod | None, Option(help="[default: the preset's]")] = None,
     k: Annotated[int | None, Option(help="The number of types. Without it, it is chosen.")] = None,
     seed: Annotated[int | None, Option(help="[default: 0]")] = None,
     settings: Annotated[Path | None, Option(help="A JSON file of further settings.")] = None,

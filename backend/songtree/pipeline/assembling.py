@@ -21,7 +21,7 @@ from songtree.analysis.threads import thread_map
 from songtree.pipeline.band import beyond_band
 from songtree.pipeline.growing import grow
 from songtree.pipeline.junk import find_junk
-from songtree.pipeline.likelihoods import Comparison
+from songtree.pipeline.likelihoods import Likelihoods
 from songtree.pipeline.result import Clustering
 from songtree.pipeline.settings import Recipe
 from songtree.progress import Progress, portion
@@ -29,7 +29,7 @@ from songtree.progress import Progress, portion
 _NEIGHBOURS = 10
 
 
-def assemble(units: Comparison, recipe: Recipe, k: int | None, progress: Progress) -> Clustering:
+def assemble(units: Likelihoods, recipe: Recipe, k: int | None, progress: Progress) -> Clustering:
     corpus, drawn = units.corpus, units.drawn
     # A follower is scored both ways against each landmark.
     paired = 0.75 * len(drawn) / (2 * len(corpus) - len(drawn))

@@ -31,12 +31,12 @@ def cluster(
     check(spans, settings)
     progress("Reading the units", 0)
     from songtree.pipeline.assembling import assemble
-    from songtree.pipeline.likelihoods import Comparison
+    from songtree.pipeline.likelihoods import Likelihoods
 
     # Our own threads fill the cores, and BLAS's would let the last digits depend on their number.
     with threadpool_limits(1):
         recipe = resolve_recipe(spans, settings)
-        units = Comparison(spans, recipe, cache, portion(progress, 0.02, 0.3))
+        units = Likelihoods(spans, recipe, cache, portion(progress, 0.02, 0.3))
         if units.left_out:
             first = next(iter(units.left_out.values()))
             note = f" Another {len(units.left_out)} cannot be used. The first: {first}"

@@ -7,7 +7,7 @@ from songtree.analysis.clustering.corpus import Corpus, whole
 from songtree.analysis.clustering.methods import Clusterer
 from songtree.analysis.features import shape
 from songtree.analysis.hmm.training import Training
-from songtree.pipeline.settings import Method, Recipe
+from songtree.pipeline.settings import ClusterMethod, Recipe
 
 _MOVES_PER_PRIOR_FRAME = 0.02
 _SHARED_VARIANCE = 0.5
@@ -35,7 +35,7 @@ def corpus_of(features: Sequences, recipe: Recipe) -> Corpus:
     return Corpus(features, training, gist=shape.gist if is_shape else whole)
 
 
-def clusterer_of(recipe: Recipe, method: Method | None = None) -> Clusterer:
+def clusterer_of(recipe: Recipe, method: ClusterMethod | None = None) -> Clusterer:
     return Clusterer(
         method or recipe.method,
         linkage=recipe.linkage,

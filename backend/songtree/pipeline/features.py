@@ -21,7 +21,7 @@ MAX_UNIT_FRAMES = 20_000
 
 
 @dataclass(frozen=True, eq=False)
-class Levels:
+class UnitLevels:
     """The band spectrograms of the usable units, on the scale that their features start from."""
 
     sequences: Sequences
@@ -58,7 +58,7 @@ def spectrometer(recipe: Recipe, rate_hz: int) -> Spectrometer:
     return Spectrometer(rate_hz, recipe.window_s, recipe.hop_s, filters, taper)
 
 
-def read_levels(spans: Sequence[Span], recipe: Recipe, progress: Progress = silent) -> Levels:
+def read_levels(spans: Sequence[Span], recipe: Recipe, progress: Progress = silent) -> UnitLevels:
     too_long = (
         f"It is longer than {MAX_UNIT_FRAMES * recipe.hop_s:g} s, the most that one unit can be "
         f"at a step of {recipe.hop_s:g} s."
@@ -88,7 +88,7 @@ def read_levels(spans: Sequence[Span], recipe: Recipe, progress: Progress = sile
     if not usable:
         raise InputError(f"None of the units can be used. The first: {left_out[0]}")
     frames, noise_db, contrasts_db, first_frames = zip(*usable.values(), strict=True)
-    return Levels(
+    return UnitLevels(
         Sequences.of(frames),
         np.array(list(usable)),
         dict(sorted(left_out.items())),

@@ -22,7 +22,7 @@ _AFTER_SCORES |= {"restarts", "founders", "reassignment", "split_rule"}
 _AFTER_FEATURES = _AFTER_SCORES | {"states", "topology", "prior_frames", "landmarks"}
 
 
-class Comparison:
+class Likelihoods:
     """The usable units of some spans, numbered from 0. Each stage is looked for in the cache."""
 
     def __init__(

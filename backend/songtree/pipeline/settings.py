@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from songtree.analysis.features import shape
 from songtree.presets import Preset
 
-Method = Literal["agglomerative", "divisive", "k-models"]
+ClusterMethod = Literal["agglomerative", "divisive", "k-models"]
 FeatureKind = Literal["shape", "mel", "spectrogram", "cepstra", "mfcc", "greenwood", "ica", "pca"]
 Normalisation = Literal["none", "mean", "mean-and-variance"]
 Topology = Literal["ergodic", "left-to-right"]
@@ -23,7 +23,7 @@ MAX_DIMENSIONS = 50
 _MAX_HZ = 1_000_000
 
 
-class Settings(BaseModel):
+class StrictModel(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
@@ -157,13 +157,13 @@ _Tries = Annotated[int, Field(ge=1, le=100)]
 _Units = Annotated[int, Field(ge=0, le=20_000)]
 
 
-class ClusterSettings(Settings):
+class ClusterSettings(StrictModel):
     """How to sort units into types. Whatever is left empty is as the preset has it."""
 
     model_config = ConfigDict(title="Clustering")
 
     preset: Annotated[Preset, _PRESET] = "auto"
-    method: Annotated[Method | None, _METHOD] = None
+    method: Annotated[ClusterMethod | None, _METHOD] = None
     k: int | None = Field(
         default=None,
         ge=1,
@@ -197,11 +197,11 @@ class ClusterSettings(Settings):
     landmarks: Annotated[_Units | None, _LANDMARKS] = None
 
 
-class Recipe(Settings):
+class Recipe(StrictModel):
     """Everything that a clustering used. As `ClusterSettings`, its fields repeat the run."""
 
     preset: Annotated[Preset, _PRESET]
-    method: Annotated[Method, _METHOD]
+    method: Annotated[ClusterMethod, _METHOD]
     seed: Annotated[Seed, _SEED]
     k_rule: Annotated[KRule, _K_RULE]
     features: Annotated[FeatureKind, _FEATURES]

@@ -25,7 +25,7 @@ from songtree.pipeline.checks.settings import (
 )
 from songtree.pipeline.checks.study import Classes, Numbers, Study
 from songtree.pipeline.engine import clusterer_of, corpus_of
-from songtree.pipeline.settings import Method
+from songtree.pipeline.settings import ClusterMethod
 from songtree.progress import Progress
 
 
@@ -86,7 +86,7 @@ def features_by_labels(study: Study, settings: FeaturesByLabels, progress: Progr
 
 
 def methods_compared(study: Study, settings: MethodsCompared, progress: Progress) -> Numbers:
-    series, methods = study.class_series(settings.class_counts, 1), get_args(Method)
+    series, methods = study.class_series(settings.class_counts, 1), get_args(ClusterMethod)
     agreements = np.zeros((len(series), len(methods), settings.runs, 3))
     for done, (row, column) in enumerate(np.ndindex(agreements.shape[:2]), start=1):
         clusterer = clusterer_of(study.clustering.recipe, methods[column])

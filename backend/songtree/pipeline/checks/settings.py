@@ -5,20 +5,20 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import ConfigDict, Field
 
 from songtree.pipeline.settings import (
+    ClusterMethod,
     Deltas,
     Dimensions,
     FeatureKind,
-    Method,
     Normalisation,
-    Settings,
     States,
+    StrictModel,
 )
 
 _MOST_TYPES = 100
 
 _Count = Annotated[int, Field(ge=2, le=_MOST_TYPES)]
 _Method = Annotated[
-    Method | None,
+    ClusterMethod | None,
     Field(title="Method", description="Leave this empty to use the method that made the tree."),
 ]
 _K = Annotated[
@@ -100,7 +100,7 @@ _Features = Annotated[
 ]
 
 
-class Analysis(Settings):
+class Analysis(StrictModel):
     needs_labels: ClassVar[bool] = False
     has_penalty: ClassVar[bool] = False
     """Whether the report depends on the weight of BIC's penalty."""

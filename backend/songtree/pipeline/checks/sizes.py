@@ -12,7 +12,7 @@ from songtree.analysis.sharing import shared_map
 from songtree.pipeline.checks.settings import BicOverK, BicOverStates, BicSurface, NestedSearch
 from songtree.pipeline.checks.study import Numbers, Study
 from songtree.pipeline.engine import clusterer_of, corpus_of
-from songtree.pipeline.settings import Method
+from songtree.pipeline.settings import ClusterMethod
 from songtree.progress import Progress, portion
 
 _MODELLING = "Modelling each type"
@@ -23,7 +23,7 @@ def _corpus(study: Study) -> Corpus:
 
 
 def _partitions(
-    study: Study, method: Method | None, ks: range, progress: Progress
+    study: Study, method: ClusterMethod | None, ks: range, progress: Progress
 ) -> list[Indices]:
     """The tree's own cuts where it has them, so that the curve speaks of the tree on the screen."""
     clustering = study.clustering

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from songtree.pipeline.settings import Seed, Settings
+from songtree.pipeline.settings import Seed, StrictModel
 from songtree.presets import Preset
 from songtree.wording import MAX_NAME_LENGTH
 
@@ -14,7 +14,7 @@ MAX_TYPES = 1000
 EXEMPLARS_PER_TYPE = 3
 
 
-class DictionarySettings(Settings):
+class DictionarySettings(StrictModel):
     """How to learn types from labelled units."""
 
     model_config = ConfigDict(title="Dictionary")
@@ -29,7 +29,7 @@ class DictionarySettings(Settings):
     )
 
 
-class TypeSummary(Settings):
+class TypeSummary(StrictModel):
     name: str = Field(min_length=1, max_length=MAX_NAME_LENGTH)
     units: int = Field(ge=1, lt=2**31, description="How many labelled units it was learnt from")
     exemplars: int = Field(ge=1, le=EXEMPLARS_PER_TYPE)

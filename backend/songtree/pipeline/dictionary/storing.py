@@ -18,7 +18,7 @@ from songtree.pipeline.dictionary.contents import Dictionary
 from songtree.pipeline.dictionary.exemplars import PICTURE_SHAPE, Exemplars
 from songtree.pipeline.dictionary.matching import Matcher, TypeModels
 from songtree.pipeline.dictionary.schemas import MAX_TYPES, TypeSummary
-from songtree.pipeline.settings import Recipe, Settings
+from songtree.pipeline.settings import Recipe, StrictModel
 
 FORMAT = 1
 MAX_FILE_BYTES = 250_000_000
@@ -45,7 +45,7 @@ class _Version(BaseModel):
     songtree_dictionary: int = Field(ge=1)
 
 
-class _Record(_Version, Settings):
+class _Record(_Version, StrictModel):
     types: list[TypeSummary] = Field(min_length=1, max_length=MAX_TYPES)
     recipe: Recipe
     calibration: str = Field(max_length=2000)

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
-from songtree.pipeline.settings import Settings
+from songtree.pipeline.settings import StrictModel
 
 
 class LabelledUnit(NamedTuple):
@@ -28,7 +28,7 @@ class MarkedSpan(NamedTuple):
     offset_s: float
 
 
-class StructureSettings(Settings):
+class StructureSettings(StrictModel):
     bout_gap_s: Annotated[float, Field(gt=0)] | None = Field(
         default=None,
         title="Silence that ends a bout (s)",
