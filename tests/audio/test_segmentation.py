@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from benchmarks.segmentation import FINCH_SETS, finch_f1
 from songtree.audio.decoding import admit
 from songtree.audio.segmentation import SegmentSettings, preview, resolve, segment
-from songtree.audio.segmentation.levels import Levels
+from songtree.audio.segmentation.loudness import Loudness
 from songtree.errors import InputError
 
 RATE_HZ = 8_000
@@ -140,8 +140,8 @@ def test_butlers_rule_is_as_published(tmp_path_factory, stretches):
 
 def test_butlers_level_is_the_energy_of_a_slice(tmp_path):
     audio = save(tmp_path, 0.1 * np.sin(2 * np.pi * 1250 * np.arange(5120) / 20_000), 20_000)
-    levels = Levels(audio, 0, resolve(audio, 0, SegmentSettings(preset="butler-whale")))
-    np.testing.assert_allclose(levels.between(0, 10), 10 * np.log10(0.1**2 / 2), atol=0.01)
+    loudness = Loudness(audio, 0, resolve(audio, 0, SegmentSettings(preset="butler-whale")))
+    np.testing.assert_allclose(loudness.between(0, 10), 10 * np.log10(0.1**2 / 2), atol=0.01)
 
 
 AWKWARD = [

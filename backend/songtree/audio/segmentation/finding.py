@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from songtree.audio.segmentation.levels import Floats, Levels, runs
+from songtree.audio.segmentation.loudness import Floats, Loudness, runs
 from songtree.audio.segmentation.settings import Rule
 from songtree.audio.source import Audio
 from songtree.progress import Progress, silent
@@ -32,13 +32,13 @@ def segment(
     audio: Audio, channel: int, rule: Rule, progress: Progress = silent, *, block_s: float = 60.0
 ) -> list[tuple[float, float]]:
     """The onset and offset of every unit, in order. `block_s` does not affect the result."""
-    finder = Finder(Levels(audio, channel, rule), rule)
-    frames, block = finder.levels.frames, max(round(block_s / finder.levels.hop_s), 1)
+    finder = Finder(Loudness(audio, channel, rule), rule)
+    frames, block = finder.loudness.frames, max(round(block_s / finder.loudness.hop_s), 1)
     units: list[tuple[float, float]] = []
     first, pending = 0, np.empty(0, np.float32)
     for start in range(0, frames, block):
         stop = min(start + block, frames)
-        pending = np.concatenate([pending, finder.levels.between(start, stop)])
+        pending = np.concatenate([pending, finder.loudness.between(start, stop)])
         settled = (
             frames if stop == frames else int(finder.breaks(pending, first).max(initial=first))
         )
@@ -52,8 +52,8 @@ def preview(
     audio: Audio, channel: int, rule: Rule, start_s: float, end_s: float, *, points: int = 1000
 ) -> Preview:
     """The units that `segment` finds in a window, and at most `points` levels to draw."""
-    finder = Finder(Levels(audio, channel, rule), rule)
-    frames, hop_s = finder.levels.frames, finder.levels.hop_s
+    finder = Finder(Loudness(audio, channel, rule), rule)
+    frames, hop_s = finder.loudness.frames, finder.loudness.hop_s
     start = min(math.floor(min(max(start_s, 0), audio.duration_s) / hop_s), frames)
     end = min(math.ceil(min(max(end_s, 0), audio.duration_s) / hop_s), frames)
     if end <= start:
@@ -61,7 +61,7 @@ def preview(
     margin = finder.gap + finder.longest // 4
     while True:
         first, stop = max(start - margin, 0), min(end + margin, frames)
-        levels = finder.levels.between(first, stop)
+        levels = finder.loudness.between(first, stop)
         breaks = np.r_[0, finder.breaks(levels, first), frames]
         before, after = int(breaks[breaks <= start].max()), int(breaks[breaks >= end].min())
         if first <= before and after <= stop:
@@ -82,11 +82,13 @@ def preview(
 class Finder:
     """A rule's lengths in frames, and the decisions that follow from them."""
 
-    def __init__(self, levels: Levels, rule: Rule) -> None:
-        self.levels, self.rule = levels, rule
-        self.gap = max(round(self.rule.min_gap_s / levels.hop_s), 1)
-        self.shortest = max(round(self.rule.min_length_s / levels.hop_s), 1)
-        self.longest = max(math.floor(self.rule.max_length_s / levels.hop_s + 1e-6), self.shortest)
+    def __init__(self, loudness: Loudness, rule: Rule) -> None:
+        self.loudness, self.rule = loudness, rule
+        self.gap = max(round(self.rule.min_gap_s / loudness.hop_s), 1)
+        self.shortest = max(round(self.rule.min_length_s / loudness.hop_s), 1)
+        self.longest = max(
+            math.floor(self.rule.max_length_s / loudness.hop_s + 1e-6), self.shortest
+        )
         self._page = _PAGE_UNITS * max(self.longest, self.gap)
 
     def breaks(self, levels: Floats, first: int) -> NDArray[np.intp]:
@@ -108,7 +110,7 @@ class Finder:
         """The units, in seconds, in levels that run from one break (`first`) to another."""
         decide = self._butler if self.rule.method == "butler" else self._adaptive
         bounds = [0, *(self._breaks(levels, first)[1] - first).tolist(), len(levels)]
-        hop_s, duration_s = self.levels.hop_s, self.levels.audio.duration_s
+        hop_s, duration_s = self.loudness.hop_s, self.loudness.audio.duration_s
         return [
             ((first + start + onset) * hop_s, min((first + start + offset) * hop_s, duration_s))
             for start, stop in itertools.pairwise(bounds)

@@ -7,12 +7,12 @@ import math
 import numpy as np
 
 from songtree.audio.segmentation.finding import Finder
-from songtree.audio.segmentation.levels import (
+from songtree.audio.segmentation.loudness import (
     HOPS_PER_WINDOW,
     MIN_WINDOW_SAMPLES,
     SILENT_DB,
     Floats,
-    Levels,
+    Loudness,
     hann,
     is_padding,
     power_spectra,
@@ -176,27 +176,27 @@ def _excerpts(total: int, each: int) -> list[tuple[int, int]]:
     return [(middle - each // 2, middle - each // 2 + each) for middle in middles]
 
 
-def _sample(levels: Levels) -> list[Floats]:
-    each = max(round(levels.rule.background_s / levels.hop_s), 1)
-    return [levels.between(first, stop) for first, stop in _excerpts(levels.frames, each)]
+def _sample(loudness: Loudness) -> list[Floats]:
+    each = max(round(loudness.rule.background_s / loudness.hop_s), 1)
+    return [loudness.between(first, stop) for first, stop in _excerpts(loudness.frames, each)]
 
 
 def _with_threshold(audio: Audio, channel: int, rule: Rule, settings: SegmentSettings) -> Rule:
     threshold_db = settings.threshold_db
     if threshold_db is None:
-        levels = Levels(audio, channel, rule)
-        threshold_db = _threshold_db(levels, np.concatenate(_sample(levels)))
+        loudness = Loudness(audio, channel, rule)
+        threshold_db = _threshold_db(loudness, np.concatenate(_sample(loudness)))
     elif rule.method == "adaptive" and threshold_db <= 0:
         raise InputError("The threshold is a height above the background, so must be above 0 dB.")
     return rule.model_copy(update={"threshold_db": threshold_db})
 
 
-def _threshold_db(levels: Levels, sample: Floats) -> float:
+def _threshold_db(loudness: Loudness, sample: Floats) -> float:
     # Noise swings more widely in a band of few bins.
-    least_db = max(_MIN_THRESHOLD_DB, 10 * math.log10(1 + 9 / math.sqrt(levels.bins)))
-    if levels.is_butler:
+    least_db = max(_MIN_THRESHOLD_DB, 10 * math.log10(1 + 9 / math.sqrt(loudness.bins)))
+    if loudness.is_butler:
         sounding = sample > SILENT_DB
-        if is_padding(sounding, levels.hop_s, levels.rule):
+        if is_padding(sounding, loudness.hop_s, loudness.rule):
             sample = sample[sounding]
         sample = np.maximum(sample, sample.max() - 80)
         return round(max(_otsu(sample), float(np.quantile(sample, 0.1)) + least_db), 1)
@@ -222,17 +222,19 @@ def _otsu(values: Floats) -> float:
 
 def _typical_length_s(audio: Audio, channel: int, rule: Rule) -> float | None:
     """The median length of the units in a sample, weighted so that scraps count little."""
-    levels = Levels(audio, channel, rule)
-    excerpts = _sample(levels)
+    loudness = Loudness(audio, channel, rule)
+    excerpts = _sample(loudness)
     sample = np.concatenate(excerpts)
     # Measuring the loud cores, and bridging no gaps, keeps a phrase from passing for one unit.
-    threshold_db = max(_threshold_db(levels, sample), _otsu(np.maximum(sample, 0)))
-    finder = Finder(levels, rule.model_copy(update={"threshold_db": threshold_db, "min_gap_s": 0}))
+    threshold_db = max(_threshold_db(loudness, sample), _otsu(np.maximum(sample, 0)))
+    finder = Finder(
+        loudness, rule.model_copy(update={"threshold_db": threshold_db, "min_gap_s": 0})
+    )
     lengths_s, weights = [], []
     for excerpt in excerpts:
         for onset_s, offset_s in finder.units(excerpt, 0):
             lengths_s.append(offset_s - onset_s)
-            inside = excerpt[int(onset_s / levels.hop_s) : math.ceil(offset_s / levels.hop_s)]
+            inside = excerpt[int(onset_s / loudness.hop_s) : math.ceil(offset_s / loudness.hop_s)]
             weights.append(np.maximum(inside - threshold_db, 0).sum())
     if not lengths_s:
         return None

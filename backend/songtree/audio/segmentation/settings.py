@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from songtree.presets import Preset
 
-Method = Literal["adaptive", "butler"]
+Detector = Literal["adaptive", "butler"]
 
 
 class SegmentSettings(BaseModel):
@@ -19,7 +19,7 @@ class SegmentSettings(BaseModel):
         title="Kind of sound",
         description="Starting values for a kind of animal. Automatic measures the recording.",
     )
-    method: Method | None = Field(
+    method: Detector | None = Field(
         None,
         title="Method",
         description="Adaptive follows the background noise as it changes. "
@@ -100,7 +100,7 @@ class Rule(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    method: Method
+    method: Detector
     low_hz: float
     high_hz: float
     threshold_db: float

@@ -64,7 +64,7 @@ def is_padding(sounding: NDArray[np.bool_], step_s: float, rule: Rule) -> bool:
     )
 
 
-class Levels:
+class Loudness:
     """Frame i covers the samples from i × hop to (i + 1) × hop, with its window centred there.
 
     Under Butler's rule a level is the energy of a slice in dB of full scale. Otherwise it is dB
