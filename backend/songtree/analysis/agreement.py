@@ -1,40 +1,78 @@
 """How far two labellings of the same units agree."""
 
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from songtree.analysis.arrays import Indices
 
-Labelling = Sequence[Hashable] | NDArray[Any]
+
+class Agreement(NamedTuple):
+    """Scores that ignore what the groups are called. Each is 1 where the groups are the same."""
+
+    butler: float
+    """I(C, L) / H(C) (Butler 2.2.4), also called homogeneity. Splitting never lowers it."""
+    v_measure: float
+    ari: float
+    """The adjusted Rand index."""
 
 
-@dataclass(frozen=True, eq=False)
 class Contingency:
-    """`counts[i, j]` units are named `rows[i]` in one labelling and `columns[j]` in the other."""
+    """Labels, as rows, against clusters or other labels, over the units that both name.
 
-    rows: list[Any]
-    columns: list[Any]
-    counts: Indices
+    A unit without a name has None or "". The scores need one unit at least. They import
+    scikit-learn only when asked for, since that takes longer than a small run.
+    """
+
+    def __init__(self, labels: Iterable[Hashable], clusters: Iterable[Hashable]) -> None:
+        cells = defaultdict(list)
+        for position, names in enumerate(zip(labels, clusters, strict=True)):
+            if None not in names and "" not in names:
+                cells[names].append(position)
+        self.cells: dict[tuple[Any, Any], list[int]] = dict(cells)
+        """The positions of the units with each label and cluster. No cell is empty."""
+        self.rows: Counter[Any] = Counter()
+        self.columns: Counter[Any] = Counter()
+        for (row, column), positions in cells.items():
+            self.rows[row] += len(positions)
+            self.columns[column] += len(positions)
+        self.units = self.rows.total()
+
+    def agreement(self) -> Agreement:
+        from sklearn import metrics
+
+        pair = self._numbered(_numbers(self.rows), _numbers(self.columns))
+        butler, _, v_measure = metrics.homogeneity_completeness_v_measure(*pair)
+        ari = metrics.adjusted_rand_score(*pair)
+        # Rounding can carry a ratio of two equal entropies past 1.
+        return Agreement(min(float(butler), 1.0), min(float(v_measure), 1.0), float(ari))
+
+    def kappa(self) -> float:
+        """Cohen's agreement on the names themselves, beyond chance; 1 where they never differ."""
+        from sklearn import metrics
+
+        if self.units and all(row == column for row, column in self.cells):
+            return 1.0
+        # Names that one side alone uses never match, so they can share a number. Otherwise the
+        # square table that scikit-learn makes would be vast for labels that are notes or ids.
+        shared = _numbers(name for name in self.rows if name in self.columns)
+        pair = self._numbered(
+            dict.fromkeys(self.rows, -1) | shared, dict.fromkeys(self.columns, -2) | shared
+        )
+        return float(metrics.cohen_kappa_score(*pair))
+
+    def _numbered(self, rows: dict[Any, int], columns: dict[Any, int]) -> Indices:
+        """Shape (2, units)."""
+        if not self.units:
+            raise ValueError("No unit has a name on both sides.")
+        cells = [(rows[row], columns[column]) for row, column in self.cells]
+        return np.repeat(cells, [len(units) for units in self.cells.values()], axis=0).T
 
 
-def contingency(first: Labelling, second: Labelling) -> Contingency:
-    """Names come in sorted order, so those of one labelling must be of one type."""
-    if len(first) != len(second) or not len(first):
-        raise ValueError("Both labellings must name the same units, and at least one.")
-    rows, row_of = _numbered(first)
-    columns, column_of = _numbered(second)
-    counts = np.bincount(row_of * len(columns) + column_of, minlength=len(rows) * len(columns))
-    return Contingency(rows, columns, counts.reshape(len(rows), len(columns)))
-
-
-def _numbered(labelling: Labelling) -> tuple[list[Any], Indices]:
-    given: list[Any] = labelling.tolist() if isinstance(labelling, np.ndarray) else list(labelling)
-    numbers = {name: number for number, name in enumerate(sorted(set(given)))}
-    return list(numbers), np.array([numbers[name] for name in given])
+def _numbers(names: Iterable[Hashable]) -> dict[Any, int]:
+    return {name: number for number, name in enumerate(names)}
 
 
 def _entropy(counts: Indices) -> float:
@@ -42,29 +80,12 @@ def _entropy(counts: Indices) -> float:
     return float(-(shares * np.log(shares)).sum())
 
 
-def _information(labels: Labelling, clusters: Labelling) -> tuple[float, float, float]:
-    """I(C, L), H(C) and H(L)."""
-    counts = contingency(labels, clusters).counts
-    of_labels, of_clusters = _entropy(counts.sum(axis=1)), _entropy(counts.sum(axis=0))
-    mutual = of_labels + of_clusters - _entropy(counts)
-    return min(max(mutual, 0), of_labels, of_clusters), of_labels, of_clusters
-
-
-def butler_score(labels: Labelling, clusters: Labelling) -> float:
-    """I(C, L) / H(C) (Butler 2.2.4), also called homogeneity. Splitting never lowers it."""
-    mutual, of_labels, _ = _information(labels, clusters)
-    return mutual / of_labels if of_labels else 1.0
-
-
-def v_measure(labels: Labelling, clusters: Labelling) -> float:
-    mutual, of_labels, of_clusters = _information(labels, clusters)
-    return 2 * mutual / (of_labels + of_clusters) if of_labels + of_clusters else 1.0
-
-
 def dependence(first: Indices, second: Indices) -> float:
     """Mutual information beyond chance, as a share of the most there could be.
 
     It is 1 where either numbering settles the other, and 0 where either is the same throughout.
+    It estimates scikit-learn's adjusted mutual information (over the lesser entropy), which every
+    run would otherwise have to import.
     """
 
     def joint_entropy(other: Indices) -> float:
@@ -76,30 +97,27 @@ def dependence(first: Indices, second: Indices) -> float:
     return (by_chance - joint_entropy(second)) / room if room > 0.1 else 0.0
 
 
-def adjusted_rand_index(first: Labelling, second: Labelling) -> float:
-    def pairs(counts: Indices) -> int:
-        return int((counts * (counts - 1) // 2).sum())
-
-    counts = contingency(first, second).counts
-    in_first, in_second = pairs(counts.sum(axis=1)), pairs(counts.sum(axis=0))
-    if in_first == in_second == pairs(counts):
-        return 1.0
-    expected = in_first * in_second / pairs(np.array([len(first)]))
-    return (pairs(counts) - expected) / ((in_first + in_second) / 2 - expected)
-
-
-def cohens_kappa(first: Labelling, second: Labelling) -> float:
-    """Agreement on the names themselves, beyond chance. It is 1 if both use one same name."""
-    table = contingency(first, second)
-    shares = table.counts / len(first)
-    same = np.array([[row == column for column in table.columns] for row in table.rows])
-    chance = float(np.outer(shares.sum(axis=1), shares.sum(axis=0))[same].sum())
-    return (float(shares[same].sum()) - chance) / (1 - chance) if chance < 1 else 1.0
-
-
-def permutation_distance(first: Labelling, second: Labelling) -> float:
+def permutation_distance(first: Indices, second: Indices) -> float:
     """The share of units that differ under the best matching of names (Adi, equations 2 and 5)."""
     from scipy.optimize import linear_sum_assignment
 
-    counts = contingency(first, second).counts
+    rows, columns = (np.unique(side, return_inverse=True)[1] for side in (first, second))
+    counts = np.zeros((rows.max() + 1, columns.max() + 1), np.int64)
+    np.add.at(counts, (rows, columns), 1)
     return 1 - int(counts[linear_sum_assignment(counts, maximize=True)].sum()) / len(first)
+
+
+def butler_score(labels: Iterable[Hashable], clusters: Iterable[Hashable]) -> float:
+    return Contingency(labels, clusters).agreement().butler
+
+
+def v_measure(labels: Iterable[Hashable], clusters: Iterable[Hashable]) -> float:
+    return Contingency(labels, clusters).agreement().v_measure
+
+
+def adjusted_rand_index(labels: Iterable[Hashable], clusters: Iterable[Hashable]) -> float:
+    return Contingency(labels, clusters).agreement().ari
+
+
+def cohens_kappa(labels: Iterable[Hashable], clusters: Iterable[Hashable]) -> float:
+    return Contingency(labels, clusters).kappa()
