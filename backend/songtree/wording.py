@@ -27,3 +27,13 @@ def joined(phrases: Iterable[str]) -> str:
     """`a`, `a and b`, `a, b and c`."""
     parts = list(phrases)
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def exact(value: float) -> str:
+    """With all its digits and no more."""
+    return f"{value + 0.0:,.10g}".replace("-", "−")
+
+
+def rounded(value: float) -> float:
+    """To two digits, as a person would write a setting."""
+    return float(f"{value:.2g}")

@@ -12,9 +12,10 @@ from benchmarks.papers.drawing import draw
 from songtree.pipeline import checks as analyses
 from songtree.pipeline.checks import settings
 from songtree.pipeline.clustering import cluster
+from songtree.pipeline.feature_sets import FeatureKind
 from songtree.pipeline.findings import Chart, Findings, Mark
 from songtree.pipeline.result import Clustering
-from songtree.pipeline.settings import ClusterMethod, ClusterSettings, FeatureKind
+from songtree.pipeline.settings import ClusterMethod, ClusterSettings
 from songtree.presets import Preset
 
 _DIMENSIONS = [4, 8, 12, 16]

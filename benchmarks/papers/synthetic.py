@@ -18,7 +18,7 @@ from songtree.analysis.stability import split_half_dissimilarity
 from songtree.pipeline import curves
 from songtree.pipeline.engine import clusterer_of
 from songtree.pipeline.findings import Chart, HeatMap, Mark
-from songtree.pipeline.recipes import PRESETS
+from songtree.pipeline.recipes import preset_recipe
 from songtree.pipeline.settings import ClusterMethod
 
 K_MODELS = Clusterer("k-models", restarts=8)
@@ -99,7 +99,7 @@ def recovery() -> None:
     corpora = [mixture(seed, 5, CLEAR_VARIANCE, 200)[0] for seed in range(10)]
     print(f"\nrecovery: K = Q = 5, variance {CLEAR_VARIANCE}, 200 items, 10 seeds")
     for name, clusterer in (
-        ("songtree's K-models", clusterer_of(PRESETS["auto"], "k-models")),
+        ("songtree's K-models", clusterer_of(preset_recipe("auto"), "k-models")),
         ("published K-models, best of 8", K_MODELS),
     ):
         by_bic, by_halves = [], []

@@ -11,8 +11,8 @@ from scipy.ndimage import zoom
 from songtree.analysis.arrays import Doubles, Indices, Sequences, Singles
 from songtree.analysis.features.projections import principal_components
 from songtree.audio.source import Span
-from songtree.pipeline.clustering import resolve_recipe
 from songtree.pipeline.features import read_levels
+from songtree.pipeline.recipes import resolve_recipe
 from songtree.pipeline.settings import ClusterSettings
 from songtree.presets import Preset
 

@@ -12,10 +12,11 @@ from songtree.audio.source import Span
 from songtree.errors import InputError
 from songtree.pipeline import checks as analyses
 from songtree.pipeline.checks.settings import FeaturesByLabels
-from songtree.pipeline.clustering import check, cluster, resolve_recipe
+from songtree.pipeline.clustering import cluster
 from songtree.pipeline.dictionary import DictionarySettings, apply_dictionary, train_dictionary
-from songtree.pipeline.recipes import PRESETS
+from songtree.pipeline.recipes import check, resolve_recipe
 from songtree.pipeline.settings import ClusterSettings
+from songtree.presets import PRESETS
 from tests.pipeline.conftest import write_audio
 
 HIGH = {"rise": (6000, 7200), "fall": (9000, 7800), "lift": (7000, 8600)}

@@ -16,11 +16,13 @@ from songtree.analysis import tree
 from songtree.analysis.threads import limit_threads
 from songtree.audio.source import Span
 from songtree.errors import InputError
-from songtree.pipeline.clustering import check, cluster
+from songtree.pipeline.clustering import cluster
+from songtree.pipeline.feature_sets import FeatureKind
 from songtree.pipeline.features import features_of, read_levels
 from songtree.pipeline.membership import membership, unit_path
+from songtree.pipeline.recipes import check
 from songtree.pipeline.result import Clustering
-from songtree.pipeline.settings import ClusterMethod, ClusterSettings, FeatureKind
+from songtree.pipeline.settings import ClusterMethod, ClusterSettings
 from songtree.presets import Preset
 from tests.pipeline.conftest import write_audio, write_calls
 
@@ -193,7 +195,7 @@ def test_what_the_web_process_imports_loads_nothing_heavy(clustering, tmp_path):
     clustering.save(tmp_path)
     script = """
 import pathlib, sys
-import songtree.analysis.agreement, songtree.pipeline.clustering
+import songtree.analysis.agreement, songtree.pipeline.recipes, songtree.pipeline.dictionary
 from songtree.pipeline import analyses, result
 analyses.distance_matrix(result.Clustering.load(pathlib.Path(sys.argv[1])))
 print(*{"numba", "librosa", "sklearn", "hmmlearn"} & set(sys.modules))

@@ -20,11 +20,11 @@ from songtree.pipeline.dictionary import (
     train_dictionary,
 )
 from songtree.pipeline.dictionary.calibration import calibrate
-from songtree.pipeline.recipes import PRESETS
+from songtree.pipeline.recipes import preset_recipe
 from tests.pipeline.conftest import write_audio, write_calls
 
 SPEECH = DictionarySettings(preset="speech")
-PLAIN = PRESETS["speech"].but(features="mel", deltas=0, states=2)
+PLAIN = preset_recipe("speech").but(features="mel", deltas=0, states=2)
 
 
 @pytest.fixture(scope="module")

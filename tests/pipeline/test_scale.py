@@ -12,12 +12,12 @@ from songtree.analysis.clustering.landmarks import follow
 from songtree.analysis.distances import standardised
 from songtree.errors import InputError
 from songtree.pipeline import checks as analyses
-from songtree.pipeline import likelihoods as comparing
+from songtree.pipeline import features, likelihoods
 from songtree.pipeline.cache import Cache
 from songtree.pipeline.checks.settings import BicOverStates, SplitHalf
-from songtree.pipeline.clustering import check, cluster
+from songtree.pipeline.clustering import cluster
 from songtree.pipeline.engine import corpus_of
-from songtree.pipeline.recipes import draft_recipe
+from songtree.pipeline.recipes import check, draft_recipe
 from songtree.pipeline.settings import ClusterSettings
 from tests.pipeline.conftest import write_calls
 from tests.pipeline.test_clustering import METHODS, assert_whole
@@ -95,7 +95,11 @@ def test_a_new_linkage_k_or_validation_recomputes_nothing_slow(
     copy = replace(spans[0].audio, path=tmp_path / "copy.wav")
     copy.path.write_bytes(spans[0].audio.path.read_bytes())
     spans = [replace(span, audio=copy) for span in spans]
-    for module, name in (comparing, "read_levels"), (comparing, "follow"), (corpora, "unit_models"):
+    for module, name in (
+        (features, "read_levels"),
+        (likelihoods, "follow"),
+        (corpora, "unit_models"),
+    ):
         monkeypatch.setattr(module, name, None)
     found = cluster(spans, other, cache=cache)
     np.testing.assert_array_equal(found.linkage, expected.linkage)

@@ -120,7 +120,7 @@ def cluster(
     from songtree.audio.segmentation import SegmentSettings
     from songtree.folders import Recordings
     from songtree.outputs import write_results
-    from songtree.pipeline import clustering
+    from songtree.pipeline import clustering, recipes
     from songtree.pipeline.cache import Cache
 
     if units and clips:
@@ -147,7 +147,7 @@ def cluster(
         if causes := list(recordings.passed_over.values()):
             source += f" {count(len(causes), 'file')} had to be left out: {' '.join(causes[:10])}"
         spans = recordings.spans(rows)
-        clustering.check(spans, chosen)
+        recipes.check(spans, chosen)
         for folder in filter(None, (out, cache)):
             folder.mkdir(parents=True, exist_ok=True)
         result = clustering.cluster(spans, chosen, _progress(), cache=Cache(cache))

@@ -1,1 +1,1 @@
-"""From spans of audio to results: what the command line, the workers and notebooks call."""
+"""From units of sound to results: what the front door and the workers call."""

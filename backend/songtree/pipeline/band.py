@@ -10,9 +10,9 @@ from songtree.analysis.arrays import Doubles, Singles
 from songtree.analysis.features.scales import rectangular_filters
 from songtree.analysis.features.spectra import Spectrometer
 from songtree.audio.source import Span
-from songtree.pipeline.recipes import rounded
 from songtree.pipeline.settings import Recipe
 from songtree.pipeline.spectra import Spectra, read_spectra
+from songtree.wording import rounded
 
 _SAMPLED_UNITS = 200
 _SAMPLED_FOR_RATES = 1000

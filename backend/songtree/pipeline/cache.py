@@ -2,9 +2,9 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -16,7 +16,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from songtree.analysis import sharing
-from songtree.audio.source import Audio, Span
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -27,20 +26,19 @@ class Cache:
 
     folder: Path | None
     limit_bytes: int = 2_000_000_000
+    subject: str = ""
+    """Part of every key."""
 
-    def key(self, spans: Sequence[Span]) -> str:
-        """Stands for the sound of these spans, wherever their files lie."""
-        if self.folder is None:
-            return ""
-        content = cache(_content)
-        return _hash([(content(s.audio), s.channel, s.onset_s, s.offset_s) for s in spans])
+    def about(self, subject: Callable[[], object]) -> "Cache":
+        """The entries on one subject. Naming it may be slow, so with no folder that is skipped."""
+        return self if self.folder is None else replace(self, subject=_hash(subject()))
 
     def get(self, key: object, compute: Callable[[], Arrays]) -> Arrays:
         """`repr(key)` must spell out everything that `compute` depends on."""
         with sharing.optional():
             if self.folder is None:
                 return compute()
-            path = self.folder / f"{_hash((_code(), key))}.npz"
+            path = self.folder / f"{_hash((_code(), self.subject, key))}.npz"
             # An entry may be evicted at any moment, or be cut short by a loss of power.
             with suppress(OSError, EOFError, ValueError, BadZipFile), path.open("rb") as file:
                 os.utime(path)
@@ -71,13 +69,6 @@ NO_CACHE = Cache(None)
 
 def _hash(key: object) -> str:
     return hashlib.sha256(repr(key).encode()).hexdigest()
-
-
-def _content(audio: Audio) -> str:
-    if audio.sha256:
-        return audio.sha256
-    with audio.path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @cache

@@ -5,7 +5,6 @@ import numpy as np
 from songtree.analysis.arrays import Sequences
 from songtree.analysis.clustering.corpus import Corpus, whole
 from songtree.analysis.clustering.methods import Clusterer
-from songtree.analysis.features import shape
 from songtree.analysis.hmm.training import Training
 from songtree.pipeline.settings import ClusterMethod, Recipe
 
@@ -16,23 +15,22 @@ _VARIANCE_FLOOR = 0.05
 
 
 def corpus_of(features: Sequences, recipe: Recipe) -> Corpus:
-    is_shape = recipe.features == "shape"
-    spectral = features.dimensions - shape.EXTRAS * is_shape
+    kind = recipe.feature_set
+    spectral = features.dimensions - kind.extras
     variance = features.variance[:spectral].reshape(1 + recipe.deltas, -1)
     if recipe.prior_frames:
         # A feature that hardly varies would otherwise count as much as one that tells types apart.
         variance = variance + _SHARED_VARIANCE * variance.mean(axis=1, keepdims=True)
-    if is_shape:
-        variance = np.append(variance, shape.extras_variance(features.variance[spectral:]))
+    variance = np.append(variance, kind.extras_variance(features.variance[spectral:]))
     training = Training(
-        variance.ravel(),
+        variance,
         recipe.states,
         recipe.topology,
         prior_frames=recipe.prior_frames,
         prior_moves=max(_MOVES_PER_PRIOR_FRAME * recipe.prior_frames, Training.prior_moves),
         variance_floor=_VARIANCE_FLOOR,
     )
-    return Corpus(features, training, gist=shape.gist if is_shape else whole)
+    return Corpus(features, training, gist=kind.gist or whole)
 
 
 def clusterer_of(recipe: Recipe, method: ClusterMethod | None = None) -> Clusterer:

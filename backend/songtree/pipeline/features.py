@@ -1,18 +1,19 @@
 """From spans to feature frames, as a recipe says."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
 from songtree.analysis.arrays import Doubles, Indices, Sequences, Singles
-from songtree.analysis.features import dynamics, projections, scales, shape
+from songtree.analysis.features import dynamics
 from songtree.analysis.features.projections import Projection
-from songtree.analysis.features.spectra import Spectrometer, above_noise, contrast_db, decibels
-from songtree.audio.source import Span
+from songtree.analysis.features.spectra import Spectrometer, contrast_db
+from songtree.audio.source import Audio, Span
 from songtree.errors import InputError
-from songtree.pipeline.recipes import too_slow
+from songtree.pipeline.cache import Arrays, Cache
 from songtree.pipeline.settings import Recipe
 from songtree.pipeline.spectra import Spectra, read_spectra
 from songtree.progress import Progress, silent
@@ -33,29 +34,90 @@ class UnitLevels:
     """How many frames of near silence were passed over at each unit's start."""
 
 
+@dataclass(frozen=True, eq=False)
+class Described:
+    """The usable units as features, numbered from 0. No later step needs their sound."""
+
+    recipe: Recipe
+    features: Sequences
+    transform: Projection
+    kept: Indices
+    left_out: dict[int, str]
+    noise_db: Doubles
+    contrast_db: Doubles
+    first_frames: Indices
+    cache: Cache
+    """Where what is computed from these units, and from no others, is kept."""
+
+
+def describe_units(
+    spans: Sequence[Span], recipe: Recipe, cache: Cache, progress: Progress = silent
+) -> Described:
+    def compute() -> Arrays:
+        levels = read_levels(spans, recipe, progress)
+        transform = fit_transform(levels.sequences, recipe)
+        return {
+            "frames": features_of(levels.sequences, recipe, transform).frames,
+            "lengths": levels.sequences.lengths,
+            "kept": levels.kept,
+            "unusable": np.array(list(levels.left_out)),
+            "reasons": np.array(list(levels.left_out.values())),
+            "noise_db": levels.noise_db,
+            "contrast_db": levels.contrast_db,
+            "first_frames": levels.first_frames,
+            **vars(transform),
+        }
+
+    own = cache.about(partial(_sound_of, spans))
+    read = own.get(recipe.up_to("features"), compute)
+    return Described(
+        recipe,
+        Sequences(read["frames"], read["lengths"]),
+        Projection(read["centre"], read["basis"]),
+        read["kept"],
+        dict(zip(read["unusable"].tolist(), read["reasons"].tolist(), strict=True)),
+        read["noise_db"],
+        read["contrast_db"],
+        read["first_frames"],
+        own,
+    )
+
+
+def _sound_of(spans: Sequence[Span]) -> object:
+    """Stands for the sound of these spans, wherever their files lie."""
+    content = cache(_content)
+    return [(content(span.audio), span.channel, span.onset_s, span.offset_s) for span in spans]
+
+
+def _content(audio: Audio) -> str:
+    if audio.sha256:
+        return audio.sha256
+    with audio.path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def too_slow(rate_hz: int, recipe: Recipe) -> str | None:
+    """Why a unit sampled at this rate cannot be measured as the recipe says, if it cannot."""
+    if recipe.high_hz > rate_hz / 2:
+        return (
+            f"Its recording is sampled at {rate_hz} Hz and holds nothing above {rate_hz / 2:g} Hz, "
+            f"but the band reaches {recipe.high_hz:g} Hz."
+        )
+    if recipe.window_s * rate_hz < 4:
+        return (
+            f"Its recording is sampled at {rate_hz} Hz, which is too slow for a window of "
+            f"{recipe.window_s:g} s."
+        )
+    return None
+
+
 def frame_count(span: Span, recipe: Recipe) -> int:
     return max(int((span.offset_s - span.onset_s - recipe.window_s) / recipe.hop_s), 0) + 1
 
 
 def spectrometer(recipe: Recipe, rate_hz: int) -> Spectrometer:
-    band = recipe.low_hz, recipe.high_hz
-    hearing = recipe.hearing_low_hz, recipe.hearing_high_hz
-    if recipe.features == "shape":
-        # A knee that follows the band treats infrasound and ultrasound as it does song.
-        points_hz = scales.mel_points_hz(*band, recipe.bands + 2, knee_hz=recipe.high_hz / 16)
-        filters = partial(scales.triangular_filters, points_hz)
-    elif recipe.features == "mel":
-        filters = partial(scales.triangular_filters, scales.mel_points_hz(*band, recipe.bands + 2))
-    elif recipe.features == "mfcc":
-        points_hz = scales.speech_mel_points_hz(*band, recipe.bands + 2)
-        filters = partial(scales.triangular_filters, points_hz)
-    elif recipe.features == "greenwood":
-        points_hz = scales.greenwood_points_hz(*band, recipe.bands + 2, *hearing)
-        filters = partial(scales.triangular_filters, points_hz)
-    else:
-        filters = partial(scales.rectangular_filters, np.linspace(*band, recipe.bands + 1))
-    taper = np.hamming if recipe.features in ("mfcc", "greenwood") else np.hanning
-    return Spectrometer(rate_hz, recipe.window_s, recipe.hop_s, filters, taper)
+    kind = recipe.feature_set
+    return Spectrometer(rate_hz, recipe.window_s, recipe.hop_s, kind.filters(recipe), kind.taper)
 
 
 def read_levels(spans: Sequence[Span], recipe: Recipe, progress: Progress = silent) -> UnitLevels:
@@ -100,41 +162,20 @@ def read_levels(spans: Sequence[Span], recipe: Recipe, progress: Progress = sile
 
 def _measured(recipe: Recipe, spectra: Spectra) -> list[tuple[Singles, float, float, int]]:
     power, floor = spectra.power, spectra.floor
-    contrasts_db, firsts = contrast_db(power, floor), np.zeros(len(power), np.int64)
-    if recipe.features == "shape":
-        power, firsts = shape.sounding(power, floor)
-    levels = power.like(_scaled(power, floor, recipe))
+    contrasts_db = contrast_db(power, floor)
+    power, firsts = recipe.feature_set.trim(power, floor)
+    levels = power.like(recipe.feature_set.levels(power, floor, recipe))
     return [(levels[n], spectra.noise_db, contrasts_db[n], firsts[n]) for n in range(len(power))]
 
 
-def _scaled(power: Sequences, floor: Singles, recipe: Recipe) -> Singles:
-    if recipe.features == "shape":
-        return shape.describe(power, floor, recipe.dimensions)
-    if recipe.remove_noise:
-        return above_noise(power, floor)
-    if recipe.features in ("spectrogram", "ica", "pca"):
-        return np.sqrt(power.frames)
-    return decibels(power)
-
-
 def fit_transform(levels: Sequences, recipe: Recipe) -> Projection:
-    match recipe.features:
-        case "shape" | "spectrogram":
-            return projections.unchanged(levels.dimensions)
-        case "cepstra":
-            return projections.cepstra(recipe.bands, recipe.dimensions, first=0)
-        case "mfcc" | "greenwood":
-            return projections.cepstra(recipe.bands, recipe.dimensions, first=1)
-        case "ica":
-            return projections.independent_components(levels.frames, recipe.dimensions, recipe.seed)
-        case "mel" | "pca":
-            return projections.principal_components(levels.frames, recipe.dimensions)
+    return recipe.feature_set.projection(levels, recipe)
 
 
 def features_of(levels: Sequences, recipe: Recipe, transform: Projection) -> Sequences:
     """With a finished clustering's `transform`, this puts new units in the same space."""
     frames = transform(levels.frames)
-    spectral = recipe.dimensions if recipe.features == "shape" else frames.shape[1]
+    spectral = frames.shape[1] - recipe.feature_set.extras
     features = Sequences(frames[:, :spectral], levels.lengths)
     if recipe.normalisation != "none":
         features = dynamics.normalised(features, variance=recipe.normalisation != "mean")

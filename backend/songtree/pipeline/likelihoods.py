@@ -1,43 +1,24 @@
-"""From spans to the likelihoods of units under each other's models: the slow half of a run."""
+"""The likelihoods of units under each other's models: the slow half of a run."""
 
-from collections.abc import Sequence
 from functools import cached_property, partial
 
 import numpy as np
 
-from songtree.analysis.arrays import Indices, Sequences, Singles
+from songtree.analysis.arrays import Indices, Singles
 from songtree.analysis.clustering.corpus import Corpus, pair_scores
 from songtree.analysis.clustering.landmarks import Following, follow
-from songtree.analysis.features.projections import Projection
-from songtree.audio.source import Span
-from songtree.pipeline.cache import Arrays, Cache
+from songtree.pipeline.cache import Arrays
 from songtree.pipeline.engine import corpus_of
-from songtree.pipeline.features import features_of, fit_transform, read_levels
-from songtree.pipeline.settings import Recipe
+from songtree.pipeline.features import Described
 from songtree.progress import Progress
-
-# What each stage does not depend on, so that a new setting counts until it is listed here.
-_AFTER_SCORES = {"preset", "method", "k_rule", "set_aside", "linkage", "reestimate_at"}
-_AFTER_SCORES |= {"restarts", "founders", "reassignment", "split_rule"}
-_AFTER_FEATURES = _AFTER_SCORES | {"states", "topology", "prior_frames", "landmarks"}
 
 
 class Likelihoods:
-    """The usable units of some spans, numbered from 0. Each stage is looked for in the cache."""
+    """Each is computed when it is asked for, unless the cache has it."""
 
-    def __init__(
-        self, spans: Sequence[Span], recipe: Recipe, cache: Cache, progress: Progress
-    ) -> None:
-        self._recipe, self._cache, self._sound = recipe, cache, cache.key(spans)
-        key = self._sound, recipe.model_dump(exclude=_AFTER_FEATURES)
-        read = cache.get(key, partial(_read, spans, recipe, progress))
-        self.kept: Indices = read["kept"]
-        self.spans = [spans[index] for index in self.kept]
-        self.left_out = dict(zip(read["unusable"].tolist(), read["reasons"].tolist(), strict=True))
-        self.noise_db, self.contrast_db = read["noise_db"], read["contrast_db"]
-        self.first_frames = read["first_frames"]
-        self.transform = Projection(read["centre"], read["basis"])
-        self.corpus: Corpus = corpus_of(Sequences(read["frames"], read["lengths"]), recipe)
+    def __init__(self, units: Described) -> None:
+        self._recipe, self._cache = units.recipe, units.cache
+        self.corpus: Corpus = corpus_of(units.features, units.recipe)
 
     @cached_property
     def drawn(self) -> Indices:
@@ -72,20 +53,4 @@ class Likelihoods:
         return Following(**self._cache.get(key, compute))
 
     def _key(self, stage: object) -> object:
-        return self._sound, self._recipe.model_dump(exclude=_AFTER_SCORES), stage
-
-
-def _read(spans: Sequence[Span], recipe: Recipe, progress: Progress) -> Arrays:
-    levels = read_levels(spans, recipe, progress)
-    transform = fit_transform(levels.sequences, recipe)
-    return {
-        "frames": features_of(levels.sequences, recipe, transform).frames,
-        "lengths": levels.sequences.lengths,
-        "kept": levels.kept,
-        "unusable": np.array(list(levels.left_out)),
-        "reasons": np.array(list(levels.left_out.values())),
-        "noise_db": levels.noise_db,
-        "contrast_db": levels.contrast_db,
-        "first_frames": levels.first_frames,
-        **vars(transform),
-    }
+        return self._recipe.up_to("scores"), stage

@@ -1,92 +1,56 @@
-"""The presets, and how they and a user's overrides become one recipe."""
+"""From a user's settings to a recipe, and the refusal of what cannot work. It loads no kernels."""
 
 from collections.abc import Sequence
 from statistics import median_low
 
 import numpy as np
+import psutil
 
+from songtree.analysis.threads import thread_count
 from songtree.audio.source import Span
 from songtree.errors import InputError
-from songtree.pipeline.settings import ClusterSettings, Recipe
-from songtree.presets import Preset
-from songtree.wording import count, listed
-
-_OURS = Recipe(
-    preset="auto",
-    method="agglomerative",
-    seed=0,
-    k_rule="separation",
-    features="shape",
-    dimensions=12,
-    deltas=1,
-    normalisation="none",
-    remove_noise=True,
-    set_aside=True,
-    low_hz=0,
-    high_hz=1_000_000,
-    window_s=0.032,
-    hop_s=0.016,
-    hearing_low_hz=20,
-    hearing_high_hz=20_000,
-    states=6,
-    topology="ergodic",
-    prior_frames=5,
-    linkage="neighbours",
-    reestimate_at=0,
-    restarts=4,
-    founders="spread",
-    reassignment="forward",
-    split_rule="gain",
-    landmarks=0,
-)
-_BUTLER = _OURS.but(
-    k_rule="bic",
-    remove_noise=False,
-    set_aside=False,
-    high_hz=4000,
-    window_s=0.0256,
-    hop_s=0.0256,
-    states=5,
-    topology="ergodic",
-    prior_frames=0,
-    linkage="average",
-    restarts=1,
-    founders="random",
-    split_rule="per-unit",
-)
-_BELUGA_HEARING = {"hearing_low_hz": 100, "hearing_high_hz": 150_000}
-
-PRESETS: dict[Preset, Recipe] = {
-    "auto": _OURS,
-    "humpback": _OURS.but(low_hz=30, high_hz=4000, window_s=0.08, hop_s=0.032),
-    "beluga": _OURS.but(low_hz=300, high_hz=20_000, window_s=0.02, hop_s=0.01, **_BELUGA_HEARING),
-    "orca": _OURS.but(low_hz=300, high_hz=10_000, window_s=0.04, hop_s=0.02),
-    "songbird": _OURS.but(low_hz=400, high_hz=12_000, window_s=0.005, hop_s=0.002),
-    "speech": _OURS.but(
-        low_hz=200, high_hz=4000, window_s=0.016, hop_s=0.008, normalisation="mean"
-    ),
-    "butler-whale": _BUTLER.but(features="ica", dimensions=12, deltas=0),
-    "butler-speech": _BUTLER.but(features="cepstra", dimensions=10, deltas=1),
-    "adi-beluga": _BUTLER.but(
-        method="k-models",
-        k_rule="dissimilarity",
-        features="greenwood",
-        dimensions=12,
-        deltas=2,
-        low_hz=100,
-        high_hz=150_000,
-        window_s=0.003,
-        hop_s=0.0015,
-        states=15,
-        topology="left-to-right",
-        reassignment="viterbi",
-        **_BELUGA_HEARING,
-    ),
-}
+from songtree.pipeline.band import choose_ceiling, measure_band
+from songtree.pipeline.features import MAX_UNIT_FRAMES, frame_count, too_slow
+from songtree.pipeline.settings import DEFAULTS, ClusterSettings, Recipe
+from songtree.presets import PRESETS, Preset
+from songtree.wording import count, listed, rounded
 
 _FRAMES_PER_UNIT = 40
 LANDMARKS = 4000
 """Among this many, a type that has one unit in 200 gets about twenty."""
+
+_SHARE_OF_MEMORY = 0.75
+_MATRIX_BYTES = 4
+_SCIPY_BYTES = 8
+"""For each pair, in the two float64 triangles from which SciPy builds a tree."""
+_FRAME_BYTES = 4 * 4
+"""For each number: its parts, their packed copy, and the copies on the way to the kernels."""
+
+
+def check(spans: Sequence[Span], settings: ClusterSettings) -> None:
+    """Raise `InputError` for a clustering that cannot work. This reads no audio."""
+    check_count(len(spans), settings.k)
+    _check_memory(spans, draft_recipe(spans, settings))
+
+
+def resolve_recipe(spans: Sequence[Span], settings: ClusterSettings) -> Recipe:
+    """The preset under the user's values, with what both leave open measured from the units."""
+    recipe = draft_recipe(spans, settings)
+    if settings.high_hz is None:
+        recipe = recipe.but(high_hz=choose_ceiling(spans, recipe))
+    if settings.preset != "auto" or None not in (settings.low_hz, settings.high_hz):
+        return recipe
+    held = [span for span in spans if not too_slow(span.audio.rate_hz, recipe)]
+    low_hz, high_hz = measure_band(held, recipe)
+    return recipe.but(
+        low_hz=low_hz if settings.low_hz is None else settings.low_hz,
+        high_hz=high_hz if settings.high_hz is None else settings.high_hz,
+    )
+
+
+def preset_recipe(preset: Preset) -> Recipe:
+    """A preset as it stands, before any units are seen."""
+    return Recipe.model_validate(DEFAULTS | PRESETS[preset].clustering | {"preset": preset})
 
 
 def draft_recipe(spans: Sequence[Span], settings: ClusterSettings) -> Recipe:
@@ -94,7 +58,7 @@ def draft_recipe(spans: Sequence[Span], settings: ClusterSettings) -> Recipe:
 
     It suits the sample rate that most units have or exceed, whatever a few slower ones would need.
     """
-    preset = PRESETS[settings.preset]
+    preset = preset_recipe(settings.preset)
     rate_hz = median_low(span.audio.rate_hz for span in spans)
     nyquist_hz = rate_hz / 2
     if settings.preset == "auto":
@@ -135,21 +99,6 @@ def draft_recipe(spans: Sequence[Span], settings: ClusterSettings) -> Recipe:
     return recipe
 
 
-def too_slow(rate_hz: int, recipe: Recipe) -> str | None:
-    """Why a unit sampled at this rate cannot be measured as the recipe says, if it cannot."""
-    if recipe.high_hz > rate_hz / 2:
-        return (
-            f"Its recording is sampled at {rate_hz} Hz and holds nothing above {rate_hz / 2:g} Hz, "
-            f"but the band reaches {recipe.high_hz:g} Hz."
-        )
-    if recipe.window_s * rate_hz < 4:
-        return (
-            f"Its recording is sampled at {rate_hz} Hz, which is too slow for a window of "
-            f"{recipe.window_s:g} s."
-        )
-    return None
-
-
 def slow_recordings(spans: Sequence[Span], names: Sequence[str], recipe: Recipe) -> str:
     """A sentence that names the recordings whose units the recipe leaves out, or nothing."""
     unfit = {rate for rate in {span.audio.rate_hz for span in spans} if too_slow(rate, recipe)}
@@ -169,7 +118,7 @@ def check_features(recipe: Recipe) -> None:
             f"The lowest frequency heard ({recipe.hearing_low_hz:g} Hz) must lie below the highest "
             f"({recipe.hearing_high_hz:g} Hz)."
         )
-    most = recipe.bands - (recipe.features in ("mfcc", "greenwood"))
+    most = recipe.bands - recipe.feature_set.skipped
     if recipe.dimensions > most:
         raise InputError(
             f"The {recipe.features} features have at most {most} numbers per moment, "
@@ -177,6 +126,33 @@ def check_features(recipe: Recipe) -> None:
         )
 
 
-def rounded(value: float) -> float:
-    """To two digits, as a person would write a setting."""
-    return float(f"{value:.2g}")
+def check_count(units: int, k: int | None, note: str = "") -> None:
+    there = "there is 1" if units == 1 else f"there are {units}"
+    if units < 2:
+        raise InputError(f"Clustering needs at least 2 units, and {there}.{note}")
+    if k is not None and k > units:
+        raise InputError(f"{k} types need at least {k} units, and {there}.{note}")
+
+
+def _check_memory(spans: Sequence[Span], recipe: Recipe) -> int:
+    """Raise `InputError` unless one clustering fits, and return how many would at once."""
+    frames = sum(n for span in spans if (n := frame_count(span, recipe)) <= MAX_UNIT_FRAMES)
+    numbers = max(recipe.level_width, recipe.width)
+    for_frames = _FRAME_BYTES * frames * numbers
+    compared = min(len(spans), recipe.landmarks or len(spans))
+    for_pairs = (_MATRIX_BYTES + _SCIPY_BYTES * (recipe.linkage != "neighbours")) * compared**2
+    available = _SHARE_OF_MEMORY * psutil.virtual_memory().total
+    if for_frames + for_pairs > available:
+        remedy = f"Use {LANDMARKS} landmarks, or fewer units."
+        if for_frames > for_pairs or compared <= LANDMARKS:
+            remedy = "Use a longer step, or fewer units."
+        raise InputError(
+            f"These {len(spans):,} units need about {(for_frames + for_pairs) / 1e9:.1f} GB of "
+            f"memory, and this computer can spare {available / 1e9:.1f} GB. {remedy}"
+        )
+    return int(available // (for_frames + for_pairs))
+
+
+def affordable_threads(spans: Sequence[Span], recipe: Recipe) -> int:
+    """For an analysis, in which each thread may hold a clustering of its own."""
+    return min(thread_count(), _check_memory(spans, recipe))

@@ -5,10 +5,9 @@ from songtree.analysis.features.shape import GIST_FRAMES
 from songtree.pipeline.result import Clustering
 from songtree.pipeline.settings import Recipe
 from songtree.pipeline.verdicts import lacks_separation, rule_used
-from songtree.report.axes import exact
 from songtree.report.repertoire import Repertoire
 from songtree.report.study import Study
-from songtree.wording import count, joined
+from songtree.wording import count, exact, joined
 
 _LINKAGES = {
     "ward": "Ward’s linkage",
@@ -90,49 +89,27 @@ def _sampling(study: Study) -> str:
 
 def _features(clustering: Clustering) -> str:
     recipe, kept = clustering.recipe, clustering.transform.basis.shape[1]
-    scale, reduced = {
-        "shape": ("mel-like", count(recipe.dimensions, "cepstral coefficient")),
-        "mel": ("mel", f"its first {count(kept, 'principal component')}"),
-        "spectrogram": (
-            "linear",
-            f"the {'levels' if recipe.remove_noise else 'magnitudes'} in those bands",
-        ),
-        "pca": ("linear", f"its first {count(kept, 'principal component')}"),
-        "ica": ("linear", count(kept, "independent component")),
-        "cepstra": ("linear", count(kept, "cepstral coefficient")),
-        "mfcc": ("mel", count(kept, "mel-frequency cepstral coefficient")),
-        "greenwood": (
-            "Greenwood",
-            f"{count(kept, 'cepstral coefficient')} (as in Adi et al. 2008, for a hearing range "
-            f"of {exact(recipe.hearing_low_hz)} to {exact(recipe.hearing_high_hz)} Hz)",
-        ),
-    }[recipe.features]
+    kind = recipe.feature_set
     text = (
-        f"Each unit was measured in {recipe.bands} {scale} bands from {exact(recipe.low_hz)} to "
-        f"{exact(recipe.high_hz)} Hz, with a window of {exact(1000 * recipe.window_s)} ms and a "
+        f"Each unit was measured in {recipe.bands} {kind.scale} bands from {exact(recipe.low_hz)} "
+        f"to {exact(recipe.high_hz)} Hz, with a window of {exact(1000 * recipe.window_s)} ms and a "
         f"step of {exact(1000 * recipe.hop_s)} ms. "
     )
-    if recipe.features == "shape":
-        text += "Near silence was trimmed from its ends. "
+    if kind.trimming:
+        text += f"{kind.trimming} "
     if recipe.remove_noise:
         text += (
             "Levels were taken in decibels above each recording’s background and divided by the "
             "unit’s peak. "
         )
-    text += f"Each frame was described by {reduced}"
+    text += f"Each frame was described by {kind.described_by(recipe, kept)}"
     text += {
         "none": "",
         "mean": ", less their mean over the unit",
         "mean-and-variance": ", standardised in mean and variance within the unit",
     }[recipe.normalisation]
     text += (".", ", with deltas.", ", with deltas and accelerations.")[recipe.deltas]
-    if recipe.features == "shape":
-        text += (
-            " The coefficients were those of the smoothed spectrum less half the unit’s mean "
-            "spectrum. To them were added the slope of the harmonics, the frame’s place in the "
-            "unit and the unit’s effective duration."
-        )
-    return text
+    return f"{text} {kind.details}".rstrip()
 
 
 def _models(recipe: Recipe) -> str:

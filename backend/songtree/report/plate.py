@@ -15,12 +15,12 @@ from songtree.analysis.threads import thread_map
 from songtree.audio.clips import PLAYBACK_RATE_HZ, playback_clip
 from songtree.audio.source import Span
 from songtree.audio.spectrogram import Display, picture
-from songtree.pipeline.recipes import rounded
 from songtree.pipeline.settings import Recipe
 from songtree.report.axes import Axis
 from songtree.report.measuring import Measured
 from songtree.report.repertoire import Branches, Repertoire
 from songtree.report.study import Study
+from songtree.wording import rounded
 
 _LEFT, _RIGHT, _TOP, _BOTTOM, _GAP = 36, 350, 4, 116, 7
 _MANY_TYPES = 60

@@ -17,7 +17,7 @@ from songtree.pipeline.checks.matrix import distance_matrix
 from songtree.pipeline.checks.settings import AnalysisSettings
 from songtree.pipeline.checks.study import Numbers, Study
 from songtree.pipeline.findings import Findings
-from songtree.pipeline.limits import affordable_threads
+from songtree.pipeline.recipes import affordable_threads
 from songtree.pipeline.result import Clustering
 from songtree.progress import Progress, silent
 from songtree.wording import count

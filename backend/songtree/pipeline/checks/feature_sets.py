@@ -7,9 +7,10 @@ from songtree.analysis.arrays import Sequences
 from songtree.audio.source import Span
 from songtree.errors import InputError
 from songtree.pipeline.checks.settings import FeaturesByLabels, FeaturesByStability
+from songtree.pipeline.feature_sets import FeatureKind
 from songtree.pipeline.features import features_of, fit_transform, read_levels
 from songtree.pipeline.recipes import check_features
-from songtree.pipeline.settings import FeatureKind, Recipe
+from songtree.pipeline.settings import Recipe
 
 _NAMES: dict[FeatureKind, str] = {
     "shape": "Shape",

@@ -4,11 +4,11 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import ConfigDict, Field
 
+from songtree.pipeline.feature_sets import FeatureKind
 from songtree.pipeline.settings import (
     ClusterMethod,
     Deltas,
     Dimensions,
-    FeatureKind,
     Normalisation,
     States,
     StrictModel,

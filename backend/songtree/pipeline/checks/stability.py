@@ -13,6 +13,7 @@ from songtree.pipeline.checks import feature_sets
 from songtree.pipeline.checks.settings import FeaturesByStability, RepeatedRuns, SplitHalf
 from songtree.pipeline.checks.study import Numbers, Study
 from songtree.pipeline.engine import clusterer_of, corpus_of
+from songtree.pipeline.features import describe_units
 from songtree.pipeline.likelihoods import Likelihoods
 from songtree.progress import Progress, portion, silent
 
@@ -52,10 +53,11 @@ def split_half(
 
 def _with_scores(study: Study) -> Corpus:
     """The units with the tree's own likelihoods, which the cache usually still holds."""
-    units = Likelihoods(study.spans, study.clustering.recipe, study.cache, silent)
+    units = describe_units(study.spans, study.clustering.recipe, study.cache)
+    likelihoods = Likelihoods(units)
     own = np.searchsorted(units.kept, study.kept)
-    scores = shrunk(units.scores(silent), np.searchsorted(units.drawn, own))
-    return replace(units.corpus.take(own), scores=scores)
+    scores = shrunk(likelihoods.scores(silent), np.searchsorted(likelihoods.drawn, own))
+    return replace(likelihoods.corpus.take(own), scores=scores)
 
 
 def repeated_runs(study: Study, settings: RepeatedRuns, progress: Progress) -> Numbers:

@@ -10,8 +10,13 @@ from songtree.audio.source import Audio, LostAudioError, Span
 from songtree.errors import InputError
 from songtree.pipeline.dictionary.contents import Dictionary
 from songtree.pipeline.dictionary.schemas import Matches
-from songtree.pipeline.features import MAX_UNIT_FRAMES, features_of, frame_count, read_levels
-from songtree.pipeline.recipes import too_slow
+from songtree.pipeline.features import (
+    MAX_UNIT_FRAMES,
+    features_of,
+    frame_count,
+    read_levels,
+    too_slow,
+)
 from songtree.pipeline.settings import Recipe
 from songtree.progress import Progress, portion, silent
 

@@ -1,25 +1,25 @@
 """A dictionary in memory."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
-from songtree.analysis.features.projections import Projection
 from songtree.errors import NotFoundError
-from songtree.pipeline.dictionary.exemplars import Exemplars
-from songtree.pipeline.dictionary.matching import Matcher
-from songtree.pipeline.dictionary.schemas import DictionarySummary, TypeSummary
-from songtree.pipeline.settings import Recipe
+from songtree.pipeline.dictionary import storing
+from songtree.pipeline.dictionary.schemas import DictionarySummary
+from songtree.wording import count, listed
 
 
-@dataclass(frozen=True, eq=False)
-class Dictionary:
-    types: list[TypeSummary]
-    recipe: Recipe
-    transform: Projection
-    matcher: Matcher
-    """Its model i is that of `types[i]`."""
-    exemplars: Exemplars
-    calibration: str
+class Dictionary(storing.Parts):
+    """A model of each type of call, with examples. `save` and `load` keep it in one file.
+
+    >>> units = songtree.read_units("song.csv", "audio")
+    >>> songtree.train_dictionary("audio", units, preset="humpback").save("calls.npz")
+    >>> songtree.Dictionary.load("calls.npz").recipe.preset
+    'humpback'
+    """
+
+    def __repr__(self) -> str:
+        names = [each.name for each in self.types]
+        return f"<Dictionary of {count(len(names), 'type')}: {listed(names)}>"
 
     def summary(self) -> DictionarySummary:
         tested = [(each.units, each.accuracy) for each in self.types if each.accuracy is not None]
@@ -47,14 +47,10 @@ class Dictionary:
             raise NotFoundError("The dictionary has no such example.")
         return sum(each.exemplars for each in self.types[:type_index]) + n
 
-    def save(self, path: Path) -> None:
-        from songtree.pipeline.dictionary import storing
-
-        storing.save(self, path)
+    def save(self, path: Path | str) -> None:
+        storing.save(self, Path(path))
 
     @staticmethod
-    def load(path: Path, name: str) -> "Dictionary":
+    def load(path: Path | str, name: str | None = None) -> "Dictionary":
         """Raises `InputError`, calling the file `name`, unless all of it is sound."""
-        from songtree.pipeline.dictionary import storing
-
-        return storing.load(path, name)
+        return Dictionary(**vars(storing.load(Path(path), name or Path(path).name)))

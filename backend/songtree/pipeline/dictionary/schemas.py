@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from songtree.pipeline.settings import Seed, StrictModel
-from songtree.presets import Preset
+from songtree.presets import PresetChoice
 from songtree.wording import MAX_NAME_LENGTH
 
 Verdict = Literal["known", "between", "new", "unusable"]
@@ -19,7 +19,7 @@ class DictionarySettings(StrictModel):
 
     model_config = ConfigDict(title="Dictionary")
 
-    preset: Preset = Field(
+    preset: PresetChoice = Field(
         default="auto",
         title="Kind of sound",
         description="Sets the band and the time scale. Automatic measures your units.",
@@ -40,7 +40,7 @@ class TypeSummary(StrictModel):
 
 class DictionarySummary(BaseModel):
     types: list[TypeSummary]
-    preset: Preset
+    preset: PresetChoice
     low_hz: float
     high_hz: float = Field(description="The top of the band, and of the exemplars' pictures")
     picture_s: float = Field(description="The time that the width of every picture stands for")

@@ -3,6 +3,7 @@
 import zipfile
 import zlib
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any
@@ -14,7 +15,6 @@ from pydantic import BaseModel, Field, ValidationError
 from songtree.analysis.features.projections import Projection
 from songtree.analysis.hmm.models import Models
 from songtree.errors import InputError, explain
-from songtree.pipeline.dictionary.contents import Dictionary
 from songtree.pipeline.dictionary.exemplars import PICTURE_SHAPE, Exemplars
 from songtree.pipeline.dictionary.matching import Matcher, TypeModels
 from songtree.pipeline.dictionary.schemas import MAX_TYPES, TypeSummary
@@ -54,7 +54,20 @@ class _Record(_Version, StrictModel):
     picture_s: float = Field(gt=0)
 
 
-def save(dictionary: Dictionary, path: Path) -> None:
+@dataclass(frozen=True, eq=False)
+class Parts:
+    """All that a dictionary's file holds."""
+
+    types: list[TypeSummary]
+    recipe: Recipe
+    transform: Projection
+    matcher: Matcher
+    """Its model i is that of `types[i]`."""
+    exemplars: Exemplars
+    calibration: str
+
+
+def save(dictionary: Parts, path: Path) -> None:
     matcher, exemplars = dictionary.matcher, dictionary.exemplars
     record = _Record(
         songtree_dictionary=FORMAT,
@@ -77,9 +90,9 @@ def save(dictionary: Dictionary, path: Path) -> None:
         np.savez_compressed(out, **arrays)
 
 
-def load(path: Path, name: str) -> Dictionary:
+def load(path: Path, name: str) -> Parts:
     try:
-        return _dictionary(_unpack(path))
+        return _parts(_unpack(path))
     except ValidationError as error:
         cause = f"Its description is damaged. {explain(error.errors())}"
     except InputError as error:
@@ -127,7 +140,7 @@ def _record(stored: NDArray[Any]) -> _Record:
     return record
 
 
-def _dictionary(arrays: Mapping[str, NDArray[Any]]) -> Dictionary:
+def _parts(arrays: Mapping[str, NDArray[Any]]) -> Parts:
     def take(name: str, kind: type, *shape: int | None, least: float = -_LARGEST) -> NDArray[Any]:
         """`None` in the shape stands for any size but 0."""
         if name not in arrays:
@@ -143,13 +156,10 @@ def _dictionary(arrays: Mapping[str, NDArray[Any]]) -> Dictionary:
 
     record = _record(take("record", np.uint8, None))
     recipe, count = record.recipe, len(record.types)
-    if recipe.features == "shape":
-        # These features are complete before the transform, which passes them on.
-        inputs, width = recipe.width - recipe.dimensions * recipe.deltas, recipe.width
-        basis = take("basis", np.float64, inputs, inputs)
-    else:
-        basis = take("basis", np.float64, recipe.bands, None)
-        inputs, width = recipe.bands, basis.shape[1] * (1 + recipe.deltas)
+    inputs, extras = recipe.level_width, recipe.feature_set.extras
+    # Features with extras are complete before the transform, which passes them on.
+    basis = take("basis", np.float64, inputs, inputs if extras else None)
+    width = (basis.shape[1] - extras) * (1 + recipe.deltas) + extras
     if basis.shape[1] > inputs:
         raise InputError("It has more features than frequency bands.")
     transform = Projection(take("centre", np.float64, inputs), basis)
@@ -182,4 +192,4 @@ def _dictionary(arrays: Mapping[str, NDArray[Any]]) -> Dictionary:
         take("shades", np.uint8, shown, *PICTURE_SHAPE),
         take("palette", np.uint8, 3 * 256),
     )
-    return Dictionary(record.types, recipe, transform, matcher, exemplars, record.calibration)
+    return Parts(record.types, recipe, transform, matcher, exemplars, record.calibration)

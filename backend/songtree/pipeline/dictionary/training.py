@@ -9,7 +9,6 @@ from threadpoolctl import threadpool_limits
 from songtree.analysis.arrays import groups_of
 from songtree.audio.source import Audio, Span
 from songtree.errors import InputError
-from songtree.pipeline.clustering import resolve_recipe
 from songtree.pipeline.dictionary.contents import Dictionary
 from songtree.pipeline.dictionary.exemplars import Exemplars
 from songtree.pipeline.dictionary.schemas import (
@@ -24,8 +23,9 @@ from songtree.pipeline.features import (
     fit_transform,
     frame_count,
     read_levels,
+    too_slow,
 )
-from songtree.pipeline.recipes import draft_recipe, too_slow
+from songtree.pipeline.recipes import draft_recipe, resolve_recipe
 from songtree.pipeline.settings import ClusterSettings
 from songtree.progress import Progress, portion, silent
 from songtree.wording import MAX_NAME_LENGTH, natural_order

@@ -5,7 +5,8 @@ from collections import Counter
 from pathlib import Path
 
 from songtree.pipeline.cache import Cache
-from songtree.pipeline.recipes import slow_recordings, too_slow
+from songtree.pipeline.features import too_slow
+from songtree.pipeline.recipes import slow_recordings
 from songtree.pipeline.settings import Recipe
 from songtree.progress import Progress, portion
 from songtree.service.results.job import (

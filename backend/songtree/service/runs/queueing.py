@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from songtree.errors import InputError
 from songtree.pipeline import checks as analyses
-from songtree.pipeline import clustering
+from songtree.pipeline import recipes
 from songtree.pipeline.dictionary import check_applying, check_training
 from songtree.service.db import find
 from songtree.service.results.clusterings import load_result
@@ -48,7 +48,7 @@ def queue_run(
             job = _segment_job(db, project_id, request)
         case ClusterRequest():
             job = _over_units(db, project_id, request, request.recording_ids)
-            clustering.check(job.spans(files), request.settings)
+            recipes.check(job.spans(files), request.settings)
         case AnalysisRequest():
             job = _analysis_job(db, files, project_id, request)
         case DictionaryRequest():
