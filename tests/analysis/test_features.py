@@ -8,6 +8,7 @@ from sklearn.decomposition import PCA
 
 from songtree.analysis.arrays import Sequences
 from songtree.analysis.features import dynamics, projections, scales
+from songtree.analysis.features.fourier import inner_taper, power_spectra
 from songtree.analysis.features.spectra import Spectrometer, above_noise
 
 
@@ -37,6 +38,35 @@ def test_triangular_filters_span_librosas_mel_frequencies():
 def test_bands_narrower_than_a_bin_are_not_empty(filters):
     weights = filters(np.linspace(100, 300, 41), np.fft.rfftfreq(16, 1 / 8000))
     np.testing.assert_allclose(weights.sum(axis=0), 1, rtol=1e-6)
+
+
+@pytest.mark.parametrize(("size", "bins"), [(101, None), (125, None), (128, 20)])
+def test_spectra_are_the_sums_that_define_them(size, bins):
+    rng = np.random.default_rng(0)
+    samples = rng.normal(3, 1, 5000).astype(np.float32)
+    starts, given = rng.integers(4900, size=1500), samples.copy()
+    frames = signal.detrend([samples[at : at + 101] for at in starts], type="constant")
+    waves = np.exp(-2j * np.pi * np.outer(np.arange(101), np.arange(size // 2 + 1)[:bins]) / size)
+    expected = np.abs(frames * np.sin(np.pi * np.arange(1, 102) / 102) ** 2 @ waves) ** 2
+    found = power_spectra(samples, starts, inner_taper(101), size=size, bins=bins)
+    np.testing.assert_allclose(found, expected, atol=1e-3)
+    np.testing.assert_array_equal(samples, given)
+
+
+@pytest.mark.parametrize("window", [4, 127, 1411, 100_003])
+def test_digital_silence_has_no_power_at_any_offset(window):
+    offsets = np.random.default_rng(0).lognormal(0, 8, 40) * np.resize([1, -1], 40)
+    samples = np.repeat(offsets.astype(np.float32), window)
+    starts = np.arange(40) * window
+    assert not power_spectra(samples, starts, np.ones(window), size=2 * window).any()
+
+
+def test_damaged_and_silent_windows_are_no_sample_of_the_background():
+    samples = np.random.default_rng(0).normal(size=(5, 256)).astype(np.float32)
+    samples[1, 7], samples[2, 7], samples[3] = np.nan, 1e30, 0.3
+    meter = Spectrometer(8000, 0.032, 0.008, lambda bins: np.eye(len(bins), dtype=np.float32))
+    power = meter.sampled_power(samples.ravel(), 5)
+    assert power.any(axis=1).tolist() == [True, False, False, False, True]
 
 
 def test_power_agrees_with_scipy():

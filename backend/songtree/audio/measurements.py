@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from songtree.audio.source import Audio, Samples, Span
 from songtree.audio.spectra import (
     SILENT_POWER,
-    frequencies_hz,
+    bins_hz,
     power_at,
     sampled_power,
     window_frames,
@@ -44,7 +44,7 @@ def spectrum(span: Span, window_s: float) -> tuple[NDArray[np.float64], Samples]
     if frames < 0.5 * span.audio.frames:
         above = np.maximum(power - _background(span.audio, span.channel, window), 0)
         power = above if above.any() else power
-    return frequencies_hz(window, span.audio.rate_hz), power
+    return bins_hz(window, span.audio.rate_hz), power
 
 
 @lru_cache(maxsize=256)

@@ -2,8 +2,8 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import fft
 
+from songtree.analysis.features.fourier import fft_size, frequencies_hz, power_spectra
 from songtree.audio.source import Audio, Samples
 
 SILENT_POWER = 1e-20
@@ -14,8 +14,8 @@ def window_frames(window_s: float, rate_hz: int) -> int:
     return int(np.clip(round(window_s * rate_hz), 16, 2**17))
 
 
-def frequencies_hz(window: int, rate_hz: int) -> NDArray[np.float64]:
-    return np.asarray(fft.rfftfreq(fft.next_fast_len(window, real=True), 1 / rate_hz))
+def bins_hz(window: int, rate_hz: int) -> NDArray[np.float64]:
+    return frequencies_hz(fft_size(window), rate_hz)
 
 
 def power_at(audio: Audio, channel: int, centres_s: NDArray[np.float64], window: int) -> Samples:
@@ -27,11 +27,8 @@ def power_at(audio: Audio, channel: int, centres_s: NDArray[np.float64], window:
     samples = audio.read(channel, first / audio.rate_hz, (starts[-1] + window) / audio.rate_hz)
     if len(samples) < window:
         samples = np.pad(samples, (0, window - len(samples)), "edge")
-    frames = np.lib.stride_tricks.sliding_window_view(samples, window)[starts - first]
-    frames -= frames.mean(axis=1, keepdims=True)
-    frames *= np.hanning(window).astype(np.float32) / window
-    spectrum = fft.rfft(frames, fft.next_fast_len(window, real=True))
-    return np.asarray(spectrum.real**2 + spectrum.imag**2, np.float32)
+    taper = np.hanning(window).astype(np.float32) / window
+    return power_spectra(samples, starts - first, taper, size=fft_size(window))
 
 
 def sampled_power(audio: Audio, channel: int, window: int) -> Samples:

@@ -14,7 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from scipy import ndimage
 
 from songtree.audio.source import Audio, Samples, Span
-from songtree.audio.spectra import decibels, frequencies_hz, power_at, sampled_power, window_frames
+from songtree.audio.spectra import bins_hz, decibels, power_at, sampled_power, window_frames
 
 _BLOCK_FRAMES = 2_000_000
 _WIDE_FRAMES = 2**25
@@ -69,7 +69,7 @@ def picture(span: Span, display: Display, width: int, height: int) -> bytes:
             span.audio, span.channel, window, band, display.even_background
         )
     row_hz = _row_edges_hz(band, height)[:-1]
-    bin_hz = frequencies_hz(window, span.audio.rate_hz)
+    bin_hz = bins_hz(window, span.audio.rate_hz)
     above_db = _levels_db(span, window, band, width, height) - np.interp(
         row_hz, bin_hz, background_db
     )
@@ -101,7 +101,7 @@ def _levels_db(
     length = (span.offset_s - span.onset_s) * span.audio.rate_hz
     power = (_wide_power if length > _WIDE_FRAMES else _power)(span, window, band, width, height)
     # The loudest of many noise samples is louder than one; without this, zooming out would fog.
-    bin_hz = frequencies_hz(window, span.audio.rate_hz)[1]
+    bin_hz = bins_hz(window, span.audio.rate_hz)[1]
     pooled = max(2 * length / width / window, 1) * max((band[1] - band[0]) / height / bin_hz, 1)
     return np.asarray(decibels(power / (1 + np.log(pooled))), np.float16)
 
@@ -127,7 +127,7 @@ def _power(span: Span, window: int, band: tuple[float, float], width: int, heigh
     per_column = max(ceil(min(column_s, audio.duration_s) * audio.rate_hz / (window / 2)), 1)
     step_s = column_s / per_column
     inside = min(ceil((audio.duration_s - span.onset_s) / step_s), width * per_column)
-    bin_hz = frequencies_hz(window, audio.rate_hz)
+    bin_hz = bins_hz(window, audio.rate_hz)
     power = np.zeros((width, height), np.float32)
     block = max(_BLOCK_FRAMES // window, 1)
     for first in range(0, inside, block):
@@ -161,7 +161,7 @@ def _scale(
 ) -> tuple[Samples, float]:
     """A recording's background level at each frequency, and how far its sounds rise above it."""
     levels_db = decibels(sampled_power(audio, channel, window))
-    bin_hz = frequencies_hz(window, audio.rate_hz)
+    bin_hz = bins_hz(window, audio.rate_hz)
     inside = (bin_hz >= band[0] - bin_hz[1]) & (bin_hz <= band[1] + bin_hz[1])
     if not inside.any():
         inside[:] = True

@@ -4,9 +4,15 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
-from songtree.analysis.arrays import Doubles, Sequences, Singles
+from songtree.analysis.arrays import Doubles, Indices, Sequences, Singles
+from songtree.analysis.features.fourier import (
+    Taper,
+    fft_size,
+    frequencies_hz,
+    inner_taper,
+    power_spectra,
+)
 
 LARGEST_SAMPLE = 1e12
 """The square of anything much larger overflows float32."""
@@ -29,19 +35,18 @@ class Spectrometer:
         window_s: float,
         hop_s: float,
         filters: Callable[[Doubles], Singles],
-        taper: Callable[[int], NDArray[np.floating]] = np.hanning,
+        taper: Taper = np.hanning,
     ) -> None:
-        from scipy import fft
-
         self.window = max(round(window_s * rate_hz), 4)
         self._rate_hz, self._hop, self._taper = rate_hz, hop_s * rate_hz, taper
-        self._size = 2 * fft.next_fast_len((self.window + 1) // 2, real=True)
-        weights = filters(np.asarray(fft.rfftfreq(self._size, 1 / rate_hz), np.float64))
+        # An even size has a bin at half the sample rate, which the top band may need.
+        self._size = 2 * fft_size((self.window + 1) // 2)
+        weights = filters(frequencies_hz(self._size, rate_hz))
         self._weights = weights[: np.flatnonzero(weights.any(axis=1))[-1] + 1]
         self._full_taper = self._scaled_taper(self.window)
 
     def _scaled_taper(self, length: int) -> Singles:
-        taper = self._taper(length + 2)[1:-1]
+        taper = inner_taper(length, self._taper)
         return np.asarray(taper / np.sqrt(self._rate_hz * (taper**2).sum()), np.float32)
 
     def power(self, units: Sequence[Singles]) -> Sequences:
@@ -52,12 +57,11 @@ class Spectrometer:
         starts = np.round(power.positions * self._hop).astype(np.int64)
         starts += np.repeat(np.cumsum(sizes) - sizes, counts)
         samples = np.concatenate([*units, np.zeros(self.window, np.float32)])
-        windows = sliding_window_view(samples, self.window)
         step = max(_SAMPLES_AT_ONCE // self._size, 1)
         for at in range(0, len(starts), step):
-            power.frames[at : at + step] = self._measure(windows[starts[at : at + step]])
+            power.frames[at : at + step] = self._measure(samples, starts[at : at + step])
         for short in np.flatnonzero(sizes < self.window).tolist():
-            power[short][:] = self._measure(units[short][None])
+            power[short][:] = self._measure(units[short], np.zeros(1, np.int64))
         return power
 
     def sampled_power(self, samples: Singles, most: int) -> Singles:
@@ -66,20 +70,17 @@ class Spectrometer:
             return np.zeros((0, self._weights.shape[1]), np.float32)
         count = min(most, 2 * len(samples) // self.window, 16 * _SAMPLES_AT_ONCE // self._size + 1)
         starts = np.linspace(0, len(samples) - self.window, count).astype(np.int64)
-        windows = sliding_window_view(samples, self.window)[starts]
-        windows[~(np.abs(windows).max(axis=1) < LARGEST_SAMPLE)] = 0
-        windows[np.ptp(windows, axis=1) == 0] = 0
-        return self._measure(windows)
+        peaks = np.abs(sliding_window_view(samples, self.window)[starts]).max(axis=1)
+        whole = peaks < LARGEST_SAMPLE
+        power = np.zeros((count, self._weights.shape[1]), np.float32)
+        power[whole] = self._measure(samples, starts[whole])
+        return power
 
-    def _measure(self, windows: Singles) -> Singles:
-        from scipy import fft
-
-        length = windows.shape[1]
-        taper = self._full_taper if length == self.window else self._scaled_taper(length)
-        # A recorder's constant offset would otherwise leak into the lowest bands.
-        centred = windows - windows.mean(axis=1, keepdims=True)
-        spectrum = fft.rfft(centred * taper, self._size)[:, : len(self._weights)]
-        return np.asarray((spectrum.real**2 + spectrum.imag**2) @ self._weights, np.float32)
+    def _measure(self, samples: Singles, starts: Indices) -> Singles:
+        short = len(samples) < self.window
+        taper = self._scaled_taper(len(samples)) if short else self._full_taper
+        power = power_spectra(samples, starts, taper, size=self._size, bins=len(self._weights))
+        return power @ self._weights
 
 
 def _peaks(units: Sequences) -> Singles:

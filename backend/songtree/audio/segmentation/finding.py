@@ -8,7 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from songtree.audio.segmentation.loudness import Floats, Loudness, runs
+from songtree.analysis.arrays import Singles
+from songtree.audio.segmentation.loudness import Loudness, runs
 from songtree.audio.segmentation.settings import Rule
 from songtree.audio.source import Audio
 from songtree.progress import Progress, silent
@@ -91,11 +92,11 @@ class Finder:
         )
         self._page = _PAGE_UNITS * max(self.longest, self.gap)
 
-    def breaks(self, levels: Floats, first: int) -> NDArray[np.intp]:
+    def breaks(self, levels: Singles, first: int) -> NDArray[np.intp]:
         """Frames that no unit spans, so that what follows does not depend on what went before."""
         return np.concatenate(self._breaks(levels, first))
 
-    def _breaks(self, levels: Floats, first: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    def _breaks(self, levels: Singles, first: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """The ends of gaps, and the ends of pages that have no gap.
 
         The second kind bounds the work when a low threshold makes a whole recording one sound.
@@ -106,7 +107,7 @@ class Finder:
         pages = np.arange(math.ceil(first / self._page), (first + len(levels)) // self._page)
         return quiet, (pages[~np.isin(pages, (quiet - 1) // self._page)] + 1) * self._page
 
-    def units(self, levels: Floats, first: int) -> list[tuple[float, float]]:
+    def units(self, levels: Singles, first: int) -> list[tuple[float, float]]:
         """The units, in seconds, in levels that run from one break (`first`) to another."""
         decide = self._butler if self.rule.method == "butler" else self._adaptive
         bounds = [0, *(self._breaks(levels, first)[1] - first).tolist(), len(levels)]
@@ -117,7 +118,7 @@ class Finder:
             for onset, offset in decide(levels[start:stop])
         ]
 
-    def _sounds(self, levels: Floats) -> Iterator[tuple[int, int]]:
+    def _sounds(self, levels: Singles) -> Iterator[tuple[int, int]]:
         """Stretches above the threshold, joined across short gaps, and long enough for a unit."""
         starts, stops = runs(levels > self.rule.threshold_db)
         if len(starts):
@@ -126,7 +127,7 @@ class Finder:
         kept = stops - starts >= self.shortest
         return zip(starts[kept].tolist(), stops[kept].tolist(), strict=True)
 
-    def _butler(self, levels: Floats) -> Iterator[tuple[int, int]]:
+    def _butler(self, levels: Singles) -> Iterator[tuple[int, int]]:
         """Butler 2003, 5.1: four loud slices in a row begin a unit; two quiet or a cap end it."""
         for start, stop in self._sounds(levels):
             starts, stops = runs(levels[start:stop] > self.rule.threshold_db)
@@ -137,7 +138,7 @@ class Finder:
                     free = min(onset + self.longest, stop - start)
                     yield start + onset, start + free
 
-    def _parted(self, levels: Floats) -> Iterator[tuple[int, int]]:
+    def _parted(self, levels: Singles) -> Iterator[tuple[int, int]]:
         """Sounds, split at the bottom of each dip that is deep enough for as long as a gap."""
         pending = list(self._sounds(levels))[::-1]
         while pending:
@@ -156,7 +157,7 @@ class Finder:
                 parts = itertools.pairwise([*cuts, len(sound)])
                 pending += [(start + onset, start + offset) for onset, offset in parts][::-1]
 
-    def _adaptive(self, levels: Floats) -> Iterator[tuple[int, int]]:
+    def _adaptive(self, levels: Singles) -> Iterator[tuple[int, int]]:
         for start, stop in self._parted(levels):
             while stop - start >= self.shortest:
                 cut = stop

@@ -8,14 +8,12 @@ import functools
 import math
 
 import numpy as np
-import scipy.fft
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from songtree.analysis.arrays import Singles
+from songtree.analysis.features.fourier import fft_size, inner_taper, power_spectra
 from songtree.audio.segmentation.settings import Rule
 from songtree.audio.source import Audio
-
-Floats = NDArray[np.float32]
 
 SILENT_DB = -200.0
 MIN_WINDOW_SAMPLES = 16
@@ -29,22 +27,6 @@ _MAX_BANDS, _MIN_BAND_BINS = 32, 3
 _DYNAMIC_RANGE = 1e-8
 _FFT_VALUES = 2**20
 _LONGEST_GATED_S = 10
-
-
-def power_spectra(samples: Floats, taper: Floats, hop: int) -> Floats:
-    """Shape (frames, bins). Each frame loses its mean, so a DC offset adds nothing."""
-    frames = sliding_window_view(samples, len(taper))[::hop]
-    # Taking the first sample away first makes a constant frame exactly zero.
-    frames = frames - frames[:, :1]
-    frames -= frames.mean(axis=1, keepdims=True)
-    frames *= taper
-    spectra = scipy.fft.rfft(frames, scipy.fft.next_fast_len(len(taper), real=True))
-    power: Floats = spectra.real**2 + spectra.imag**2
-    return power
-
-
-def hann(samples: int) -> Floats:
-    return np.hanning(samples + 2)[1:-1].astype(np.float32)
 
 
 def runs(mask: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
@@ -79,7 +61,8 @@ class Loudness:
         self.hop = self.window if self.is_butler else self.window // HOPS_PER_WINDOW
         self.hop_s = self.hop / audio.rate_hz
         self.frames = math.ceil(audio.frames / self.hop)
-        self._taper = np.ones(self.window, np.float32) if self.is_butler else hann(self.window)
+        self._taper = np.ones(self.window) if self.is_butler else inner_taper(self.window)
+        self._size = fft_size(self.window)
         self._edges = self._band_edges()
         cells = max(round(rule.background_s / self.hop_s / _CELL_FRAMES / _SIDE_TILES), 4)
         self._tile_frames = cells * _CELL_FRAMES
@@ -92,18 +75,17 @@ class Loudness:
     def bins(self) -> int:
         return int(self._edges[-1] - self._edges[0])
 
-    def between(self, first: int, stop: int) -> Floats:
+    def between(self, first: int, stop: int) -> Singles:
         """The levels of the frames from `first` up to `stop`, in dB."""
         tiles = range(first // self._tile_frames, math.ceil(stop / self._tile_frames))
-        levels: Floats = np.concatenate([np.empty(0, np.float32), *map(self._level, tiles)])
+        levels: Singles = np.concatenate([np.empty(0, np.float32), *map(self._level, tiles)])
         return levels[first % self._tile_frames :][: stop - first]
 
     def _band_edges(self) -> NDArray[np.intp]:
         """In bins: evenly spaced in octaves, but never too narrow to have a steady floor."""
-        size = scipy.fft.next_fast_len(self.window, real=True)
-        bin_hz = self.audio.rate_hz / size
-        low = min(max(math.ceil(self.rule.low_hz / bin_hz), 1), size // 2)
-        stop = max(min(math.floor(self.rule.high_hz / bin_hz), size // 2) + 1, low + 1)
+        bin_hz, last = self.audio.rate_hz / self._size, self._size // 2
+        low = min(max(math.ceil(self.rule.low_hz / bin_hz), 1), last)
+        stop = max(min(math.floor(self.rule.high_hz / bin_hz), last) + 1, low + 1)
         edges = [low]
         for left in range(_MAX_BANDS, 1, -1):
             edge = max(
@@ -113,7 +95,7 @@ class Loudness:
                 edges.append(edge)
         return np.array([*edges, stop])
 
-    def _samples(self, first: int, stop: int) -> Floats:
+    def _samples(self, first: int, stop: int) -> Singles:
         """What the frames need, mirrored where their windows overhang the recording."""
         start = first * self.hop - (self.window - self.hop) // 2
         end = start + (stop - first - 1) * self.hop + self.window
@@ -128,7 +110,10 @@ class Loudness:
         parts = []
         for start in range(first, stop, step):
             samples = self._samples(start, min(start + step, stop))
-            spectra = power_spectra(samples, self._taper, self.hop)[:, : self._edges[-1]]
+            starts = np.arange(0, len(samples) - self.window + 1, self.hop)
+            spectra = power_spectra(
+                samples, starts, self._taper, size=self._size, bins=int(self._edges[-1])
+            )
             parts.append(np.add.reduceat(spectra, self._edges[:-1], axis=1))
         power = np.concatenate(parts) / np.diff(self._edges)
         starts = np.arange(0, max(len(power) - _CELL_FRAMES, 0) + 1, _CELL_FRAMES)
@@ -149,7 +134,7 @@ class Loudness:
         floor: NDArray[np.float64] = np.quantile(cells, _FLOOR_QUANTILE, axis=0) / share
         return floor.clip(min=cells.max() * _DYNAMIC_RANGE)
 
-    def _tile_level(self, tile: int) -> Floats:
+    def _tile_level(self, tile: int) -> Singles:
         power, cells = self._power(tile)
         if self.is_butler:
             level = 2 * (power * np.diff(self._edges)).sum(axis=1) / self.window**2
@@ -160,5 +145,5 @@ class Loudness:
             floor = np.maximum(*map(self._floor, sides))
             floor = np.maximum(floor, cells.max() * _DYNAMIC_RANGE + 1e-100)
             level = np.sqrt(np.mean((power / floor) ** 2, axis=1))
-        decibels: Floats = (10 * np.log10(level + 10 ** (SILENT_DB / 10))).astype(np.float32)
+        decibels: Singles = (10 * np.log10(level + 10 ** (SILENT_DB / 10))).astype(np.float32)
         return decibels

@@ -6,16 +6,15 @@ import math
 
 import numpy as np
 
+from songtree.analysis.arrays import Singles
+from songtree.analysis.features.fourier import frequencies_hz, inner_taper, power_spectra
 from songtree.audio.segmentation.finding import Finder
 from songtree.audio.segmentation.loudness import (
     HOPS_PER_WINDOW,
     MIN_WINDOW_SAMPLES,
     SILENT_DB,
-    Floats,
     Loudness,
-    hann,
     is_padding,
-    power_spectra,
 )
 from songtree.audio.segmentation.settings import Rule, SegmentSettings
 from songtree.audio.source import Audio
@@ -176,7 +175,7 @@ def _excerpts(total: int, each: int) -> list[tuple[int, int]]:
     return [(middle - each // 2, middle - each // 2 + each) for middle in middles]
 
 
-def _sample(loudness: Loudness) -> list[Floats]:
+def _sample(loudness: Loudness) -> list[Singles]:
     each = max(round(loudness.rule.background_s / loudness.hop_s), 1)
     return [loudness.between(first, stop) for first, stop in _excerpts(loudness.frames, each)]
 
@@ -191,7 +190,7 @@ def _with_threshold(audio: Audio, channel: int, rule: Rule, settings: SegmentSet
     return rule.model_copy(update={"threshold_db": threshold_db})
 
 
-def _threshold_db(loudness: Loudness, sample: Floats) -> float:
+def _threshold_db(loudness: Loudness, sample: Singles) -> float:
     # Noise swings more widely in a band of few bins.
     least_db = max(_MIN_THRESHOLD_DB, 10 * math.log10(1 + 9 / math.sqrt(loudness.bins)))
     if loudness.is_butler:
@@ -209,7 +208,7 @@ def _threshold_db(loudness: Loudness, sample: Floats) -> float:
     return round(min(max(threshold_db, least_db), _MAX_THRESHOLD_DB), 1)
 
 
-def _otsu(values: Floats) -> float:
+def _otsu(values: Singles) -> float:
     """The value that parts the rest into the two most distinct groups (Otsu 1979)."""
     if len(values) < 2:
         return float(values[0])
@@ -246,13 +245,14 @@ def _active_band(
 ) -> tuple[float, float, float]:
     """The ends and the middle of the band in which sounds come and go."""
     window = 2 ** round(math.log2(5 * math.sqrt(audio.rate_hz)))
-    hertz = np.fft.rfftfreq(window, 1 / audio.rate_hz)
+    hertz = frequencies_hz(window, audio.rate_hz)
     activity = np.zeros(len(hertz))
     for first, stop in _excerpts(audio.frames, _EXCERPT_SAMPLES):
         samples = audio.read(channel, first / audio.rate_hz, stop / audio.rate_hz)
         if len(samples) < 4 * window:
             continue
-        spectra = power_spectra(samples, hann(window), window // 2)
+        starts = np.arange(0, len(samples) - window + 1, window // 2)
+        spectra = power_spectra(samples, starts, inner_taper(window), size=window)
         power = (spectra[:-2] + spectra[1:-1] + spectra[2:]) / 3
         floor = np.maximum(np.quantile(power, 0.2, axis=0), float(power.max()) * 1e-7 + 1e-30)
         activity += (np.maximum(10 * np.log10(power / floor + 1e-9) - 15, 0) ** 2).sum(axis=0)
