@@ -81,6 +81,8 @@ _BUTLER = {
     "advice_from": "method",
     "type_models": "continued",
 }
+# Butler 3.2.2 re-estimates the distances at about ten clusters, before choosing K.
+_REMODELLED = {"reestimate_at": 10}
 
 PRESETS: dict[str, PresetRecord] = {
     "auto": PresetRecord("Automatic", band_hz=None),
@@ -151,7 +153,7 @@ PRESETS: dict[str, PresetRecord] = {
             background_s=20,
             dip_db=15,
         ),
-        to_cluster=_BUTLER | {"features": "ica", "dimensions": 12, "deltas": 0},
+        to_cluster=_BUTLER | {"features": "ica", "dimensions": 12, "deltas": 0, **_REMODELLED},
     ),
     "butler-speech": PresetRecord(
         "Butler 2003, speech",
@@ -164,7 +166,7 @@ PRESETS: dict[str, PresetRecord] = {
             background_s=8,
             dip_db=25,
         ),
-        to_cluster=_BUTLER | {"features": "cepstra", "dimensions": 10, "deltas": 1},
+        to_cluster=_BUTLER | {"features": "cepstra", "dimensions": 10, "deltas": 1, **_REMODELLED},
     ),
     "adi-beluga": PresetRecord(
         "Adi et al. 2008, beluga",

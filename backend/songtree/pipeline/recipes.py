@@ -71,7 +71,13 @@ def draft_recipe(spans: Sequence[Span], settings: ClusterSettings) -> Recipe:
     chosen.setdefault("high_hz", max(min(preset.high_hz, nyquist_hz), 1))
     if settings.k is not None:
         # The papers' rules take far longer than the clustering, too long for a second opinion.
-        chosen.setdefault("k_rule", "separation")
+        rule = chosen.setdefault("k_rule", "separation")
+        if rule != "bic":
+            # Butler 3.2.2 re-estimates distances only in order to choose K.
+            chosen.setdefault("reestimate_at", 0)
+        if rule == "separation" and chosen.get("method", preset.method) == "k-models":
+            # K-models for every K would also take too long.
+            chosen.setdefault("advice_from", "agglomerative")
     # By the count alone, so that every computer gives the same result. SciPy's linkages need three
     # times the memory of ours.
     if len(spans) > (20_000 if chosen.get("linkage", preset.linkage) == "neighbours" else 15_000):
