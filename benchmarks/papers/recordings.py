@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks.data import Task, read_task
 from benchmarks.papers.drawing import draw
 from songtree.pipeline import checks as analyses
-from songtree.pipeline.checks import settings
+from songtree.pipeline.checks import bic, labelled, stability
 from songtree.pipeline.clustering import cluster
 from songtree.pipeline.feature_sets import FeatureKind
 from songtree.pipeline.findings import Chart, Findings, Mark
@@ -26,7 +26,7 @@ class Run:
     task: Task
     clustering: Clustering
 
-    def analysed(self, options: settings.AnalysisSettings) -> Findings:
+    def analysed(self, options: analyses.AnalysisSettings) -> Findings:
         with TemporaryDirectory() as name:
             folder = Path(name)
             analyses.analyse(self.task.spans, self.clustering, options, self.task.labels, folder)
@@ -57,7 +57,7 @@ def bic_over_k(data: Path) -> None:
     methods: tuple[ClusterMethod, ...] = "agglomerative", "divisive"
     panels = {}
     for caption, study in _butlers_sets(data, reestimate_at=10).items():
-        charts = {m: chart(study.analysed(settings.BicOverK(method=m, max_k=15))) for m in methods}
+        charts = {m: chart(study.analysed(bic.BicOverK(method=m, max_k=15))) for m in methods}
         series = [own.series[0].model_copy(update={"name": name}) for name, own in charts.items()]
         marks = [Mark(name=f"Peak, {name}", x=own.marks[0].x) for name, own in charts.items()]
         panels[caption] = charts["divisive"].model_copy(update={"series": series, "marks": marks})
@@ -68,7 +68,7 @@ def features(data: Path) -> None:
     kinds: list[FeatureKind] = ["spectrogram", "cepstra", "ica"]
     plain, dynamic = {}, {}
     for caption, study in _butlers_sets(data).items():
-        options = settings.FeaturesByLabels(
+        options = labelled.FeaturesByLabels(
             features=kinds, dimensions=_DIMENSIONS, deltas=[0], runs=5
         )
         plain[caption] = study.analysed(options)
@@ -85,18 +85,18 @@ def features(data: Path) -> None:
 
 def methods(data: Path) -> None:
     panels = {
-        caption: chart(study.analysed(settings.MethodsCompared(runs=10)))
+        caption: chart(study.analysed(labelled.MethodsCompared(runs=10)))
         for caption, study in _butlers_sets(data).items()
     }
     draw("butler-6.1", "Methods on real sounds: mean and range of 10 runs", panels)
     table = data / "humpback/task-top9.csv"
     presets: tuple[Preset, ...] = "butler-whale", "humpback"
     panels = {
-        f"Preset {preset}": chart(run(table, preset).analysed(settings.MethodsCompared(runs=runs)))
+        f"Preset {preset}": chart(run(table, preset).analysed(labelled.MethodsCompared(runs=runs)))
         for preset, runs in zip(presets, (10, 3), strict=True)
     }
     draw("butler-6.2", "Methods on the K largest humpback classes: mean and range", panels)
-    fits = run(table, "butler-whale").analysed(settings.ClustersAgainstLabels())
+    fits = run(table, "butler-whale").analysed(labelled.ClustersAgainstLabels())
     panels = {"In sample": chart(fits), "Held out": chart(fits, 1)}
     draw("butler-6.3", "Likelihood of humpback clusters and of the labelled classes", panels)
 
@@ -108,14 +108,14 @@ def dissimilarity(data: Path) -> None:
         "Spoken digits, 2 words": run(data / "digits/task-two.csv", "adi-beluga"),
     }
     caption, study = next(iter(studies.items()))
-    options = settings.FeaturesByStability(features=["greenwood"], max_k=8, splits=6)
+    options = stability.FeaturesByStability(features=["greenwood"], max_k=8, splits=6)
     draw("adi-2", "Dissimilarity by feature set", {caption: chart(study.analysed(options))})
-    halves = settings.SplitHalf(max_k=8, splits=6)
+    halves = stability.SplitHalf(max_k=8, splits=6)
     panels = {caption: chart(study.analysed(halves)) for caption, study in studies.items()}
     draw("adi-3", "Estimating K by dissimilarity", panels)
     print("\nadi-table-1: dissimilarity of 10 runs at the estimated K")
     for caption, study in studies.items():
         k = int(panels[caption].marks[0].x)
-        table = study.analysed(settings.RepeatedRuns(k=k, resample=False)).table
+        table = study.analysed(stability.RepeatedRuns(k=k, resample=False)).table
         pairs = np.array([row[-1] for row in table.rows], float)
         print(f"  {caption}: K = {k}, {pairs.mean():.3f} ± {pairs.std():.3f}")

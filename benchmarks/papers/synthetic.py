@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.papers.drawing import draw
 from songtree.analysis import selection, sizing
-from songtree.analysis.agreement import butler_score
+from songtree.analysis.agreement import Contingency
 from songtree.analysis.arrays import Doubles, Indices
 from songtree.analysis.clustering.corpus import Corpus
 from songtree.analysis.clustering.methods import Clusterer
@@ -39,7 +39,7 @@ def _methods_over(x_title: str, x: Sequence[float], cases: Sequence[tuple[int, f
         corpus, sources = mixture(run, k, variance, 100)
         for index, method in enumerate(methods):
             (found,) = Clusterer(method).partitions(corpus, [k], run)
-            scores[index, case, run] = butler_score(sources, found)
+            scores[index, case, run] = Contingency(sources, found).agreement().butler
     series = [curves.range_line(name, x, own) for name, own in zip(methods, scores, strict=True)]
     return Chart(kind="lines", title="", x_title=x_title, y_title="Butler's score", series=series)
 

@@ -16,7 +16,8 @@ from songtree.analysis.sizing import STARTS, distinct_clusters
 from songtree.analysis.threads import limit_threads
 from songtree.pipeline.cache import Cache
 from songtree.pipeline.checks import analyse
-from songtree.pipeline.checks.settings import BicOverK, SplitHalf
+from songtree.pipeline.checks.bic import BicOverK
+from songtree.pipeline.checks.stability import SplitHalf
 from songtree.pipeline.clustering import cluster
 from songtree.pipeline.result import Clustering
 from songtree.pipeline.settings import ClusterSettings

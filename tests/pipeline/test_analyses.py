@@ -9,12 +9,12 @@ from pydantic import TypeAdapter
 from songtree.analysis.threads import limit_threads
 from songtree.errors import InputError
 from songtree.pipeline import checks as analyses
-from songtree.pipeline.checks.settings import AnalysisSettings
+from songtree.pipeline.checks import AnalysisSettings
 from songtree.pipeline.clustering import cluster
 from songtree.pipeline.findings import Chart
 from songtree.pipeline.settings import ClusterMethod, ClusterSettings
 
-MODELS = get_args(get_args(AnalysisSettings)[0])
+MODELS = list(analyses.CHECKS.values())
 parse = TypeAdapter(AnalysisSettings).validate_python
 
 

@@ -11,7 +11,7 @@ from benchmarks.data import read_task
 from songtree.audio.source import Span
 from songtree.errors import InputError
 from songtree.pipeline import checks as analyses
-from songtree.pipeline.checks.settings import FeaturesByLabels
+from songtree.pipeline.checks.labelled import FeaturesByLabels
 from songtree.pipeline.clustering import cluster
 from songtree.pipeline.dictionary import DictionarySettings, apply_dictionary, train_dictionary
 from songtree.pipeline.recipes import check, resolve_recipe

@@ -14,7 +14,8 @@ from songtree.errors import InputError
 from songtree.pipeline import checks as analyses
 from songtree.pipeline import features, likelihoods
 from songtree.pipeline.cache import Cache
-from songtree.pipeline.checks.settings import BicOverStates, SplitHalf
+from songtree.pipeline.checks.bic import BicOverStates
+from songtree.pipeline.checks.stability import SplitHalf
 from songtree.pipeline.clustering import cluster
 from songtree.pipeline.engine import corpus_of
 from songtree.pipeline.recipes import check, draft_recipe

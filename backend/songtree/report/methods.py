@@ -1,7 +1,7 @@
 """The methods in words and as a table, both from the recipe that the run really used."""
 
 from songtree.analysis import support
-from songtree.analysis.features.shape import GIST_FRAMES
+from songtree.pipeline.checks import CHECKS
 from songtree.pipeline.result import Clustering
 from songtree.pipeline.settings import Recipe
 from songtree.pipeline.verdicts import lacks_separation, rule_used
@@ -21,7 +21,6 @@ _SPLIT_RULES = {
     "per-frame": "with the lowest likelihood per frame",
     "per-unit": "with the lowest mean likelihood per unit",
 }
-_ADIS_CHECKS = {"split-half", "repeated-runs", "features-by-stability"}
 
 
 def paragraph(study: Study, repertoire: Repertoire) -> str:
@@ -52,7 +51,7 @@ def paragraph(study: Study, repertoire: Repertoire) -> str:
             f"{support.DRAWS} agglomerative trees, each regrown from a random {support.SHARE:.0%} "
             f"of the units (at most {support.MOST_UNITS}).",
             "We tested the stability of the clusters with the measures of Adi et al. (2008)."
-            if _ADIS_CHECKS & {check.kind for check in study.checks.values()}
+            if _has_adis_checks(study)
             else "",
             _our_own(clustering),
             "No labels were used to build the tree.",
@@ -65,10 +64,14 @@ def paragraph(study: Study, repertoire: Repertoire) -> str:
 def cites_adi(study: Study) -> bool:
     clustering = study.clustering
     return (
-        clustering.recipe.features == "greenwood"
+        clustering.recipe.feature_set.source == "adi"
         or rule_used(clustering.recipe, len(clustering.landmarks)) == "dissimilarity"
-        or any(check.kind in _ADIS_CHECKS for check in study.checks.values())
+        or _has_adis_checks(study)
     )
+
+
+def _has_adis_checks(study: Study) -> bool:
+    return any(CHECKS[check.kind].cites_adi for check in study.checks.values())
 
 
 def settings_rows(recipe: Recipe) -> list[tuple[str, str, str]]:
@@ -132,8 +135,8 @@ def _sorting(clustering: Clustering) -> str:
         "One HMM was fitted to each unit, and the log-likelihoods of the units under each other’s "
         "models were standardised and made symmetric to give distances."
     )
-    if recipe.features == "shape":
-        distances += f" Each unit was scored on {GIST_FRAMES} frames spread through its sound."
+    if scoring := recipe.feature_set.scoring:
+        distances += f" {scoring}"
     linkage = _LINKAGES[recipe.linkage]
     if recipe.method == "agglomerative":
         text = f"{distances} The units were then joined into a tree by {linkage}"
@@ -226,7 +229,7 @@ def _our_own(clustering: Clustering) -> str:
     recipe, method = clustering.recipe, clustering.recipe.method
     by_separation = rule_used(recipe, len(clustering.landmarks)) == "separation"
     used = {
-        f"the {recipe.features} features": recipe.features in ("shape", "mel"),
+        f"the {recipe.features} features": recipe.feature_set.source == "songtree",
         "the removal of noise": recipe.remove_noise,
         "the setting aside of outliers": recipe.set_aside,
         "the prior": recipe.prior_frames > 0,

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from songtree.audio.segmentation import SegmentSettings
 from songtree.audio.source import Audio, Span
-from songtree.pipeline.checks.settings import AnalysisSettings
+from songtree.pipeline.checks import AnalysisSettings
 from songtree.pipeline.dictionary import DictionarySettings
 from songtree.pipeline.settings import ClusterSettings
 from songtree.service.storage import ProjectFiles, flush

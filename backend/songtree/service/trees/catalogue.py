@@ -1,11 +1,10 @@
 """The analyses on offer."""
 
 import inspect
-from typing import get_args
 
 from fastapi import APIRouter
 
-from songtree.pipeline.checks.settings import AnalysisSettings
+from songtree.pipeline.checks import CHECKS
 from songtree.service.web.schemas import Reply
 
 router = APIRouter(tags=["runs"])
@@ -25,12 +24,12 @@ class AnalysisKind(Reply):
 def list_analyses() -> list[AnalysisKind]:
     return [
         AnalysisKind(
-            kind=model.model_fields["kind"].default,
+            kind=kind,
             title=model.model_config["title"],
             question=" ".join((inspect.getdoc(model) or "").split()),
             settings_schema=model.__name__,
             needs_labels=model.needs_labels,
             has_penalty=model.has_penalty,
         )
-        for model in get_args(get_args(AnalysisSettings)[0])
+        for kind, model in CHECKS.items()
     ]

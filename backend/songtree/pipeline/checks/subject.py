@@ -1,13 +1,15 @@
-"""What an analysis starts from, and the ranges and classes that its settings come to.
+"""What a check starts from, and the ranges and classes that its settings come to.
 
 Each method raises `InputError` for what cannot work, so checking is asking for the same things.
 """
+
+from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,9 +18,11 @@ from songtree.audio.source import Span
 from songtree.errors import InputError
 from songtree.pipeline.cache import NO_CACHE, Cache
 from songtree.pipeline.result import Clustering
+from songtree.pipeline.settings import ClusterMethod, Recipe
 
-Numbers = dict[str, Any]
-"""An analysis's raw results: named arrays, or what NumPy can turn into one."""
+if TYPE_CHECKING:
+    from songtree.analysis.clustering.corpus import Corpus
+    from songtree.analysis.clustering.methods import Clusterer
 
 _BUTLERS_CLASS_COUNTS = 3, 5, 7, 9
 
@@ -36,7 +40,7 @@ class Classes:
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
+class Subject:
     """Its leaves are the clustering's landmarks: all the units, unless there were very many."""
 
     spans: Sequence[Span]
@@ -58,12 +62,29 @@ class Study:
     def features(self) -> Sequences:
         return self.clustering.features.take(self.clustering.landmarks)
 
+    @property
+    def recipe(self) -> Recipe:
+        return self.clustering.recipe
+
+    def corpus(self, leaves: Indices | None = None) -> Corpus:
+        """All the leaves or some, ready to be modelled. This loads the kernels."""
+        from songtree.pipeline.engine import corpus_of
+
+        features = self.features if leaves is None else self.features.take(leaves)
+        return corpus_of(features, self.recipe)
+
+    def clusterer(self, method: ClusterMethod | None) -> Clusterer:
+        """The tree's method, or another with the same options. This loads the kernels."""
+        from songtree.pipeline.engine import clusterer_of
+
+        return clusterer_of(self.recipe, method)
+
     def cut(self, k: int) -> Indices:
         return self.clustering.labels(k)[self.clustering.landmarks]
 
     @property
     def seed(self) -> int:
-        return self.clustering.recipe.seed
+        return self.recipe.seed
 
     @cached_property
     def kept_spans(self) -> list[Span]:
