@@ -2,16 +2,16 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { Navigate } from "react-router";
 import { api, reply } from "../api/client";
+import { Brand } from "../shell/Brand";
 import { ThemeButton } from "../shell/Personal";
-import { Brand } from "../shell/Sidebar";
 import { AddRow } from "../ui/AddRow";
 import { Field } from "../ui/controls";
 import { FormDialog } from "../ui/Dialog";
 import { moment } from "../ui/format";
+import { SecretDialog } from "../ui/SecretDialog";
 import { Failure } from "../ui/states";
-import { SecretDialog } from "./SecretDialog";
+import { signOut, useSession } from "../workspace/session";
 import { NewPasswordField } from "./SignIn";
-import { signOut, useSession } from "./session";
 import { Users } from "./Users";
 
 export function AccountPage() {

@@ -2,13 +2,13 @@ import { useMutation } from "@tanstack/react-query";
 import { UserMinus } from "lucide-react";
 import { api, reply, type Schemas } from "../api/client";
 import { refresh, useProjectQuery } from "../api/queries";
-import { rememberFinal } from "../history/outbox";
 import { useLabelSets } from "../labels/labels";
 import { Page } from "../shell/Page";
-import { useProject } from "../shell/ProjectShell";
 import { AddRow } from "../ui/AddRow";
 import { EditingSelect, IconButton, type Option } from "../ui/controls";
 import { Failure } from "../ui/states";
+import { rememberFinal } from "../workspace/editor/outbox";
+import { useProject } from "../workspace/project";
 
 const ROLES: Option[] = [
   ["viewer", "Viewer: looks, listens and exports"],

@@ -2,12 +2,11 @@ import "./accounts.css";
 import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { Outlet } from "react-router";
-import { api, reply } from "../api/client";
-import { queryClient } from "../api/queries";
-import { Brand } from "../shell/Sidebar";
+import { api, queryClient, reply } from "../api/client";
+import { Brand } from "../shell/Brand";
 import { Field } from "../ui/controls";
 import { Failure, Waiting } from "../ui/states";
-import { useSession } from "./session";
+import { useSession } from "../workspace/session";
 
 function Door(props: {
   title: string;

@@ -2,8 +2,8 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { api, reply, type Schemas } from "../api/client";
 import { AddRow } from "../ui/AddRow";
 import { Check } from "../ui/controls";
+import { SecretDialog } from "../ui/SecretDialog";
 import { Failure } from "../ui/states";
-import { SecretDialog } from "./SecretDialog";
 
 /** An administrator's list of all accounts. */
 export function Users({ me }: { me: string }) {

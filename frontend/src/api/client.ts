@@ -1,6 +1,6 @@
+import { QueryClient } from "@tanstack/react-query";
 import createClient from "openapi-fetch";
-import { usePreferences } from "../shell/preferences";
-import { queryClient } from "./queries";
+import { usePreferences } from "../ui/preferences";
 import type { components, paths } from "./schema";
 
 export type Schemas = components["schemas"];
@@ -21,6 +21,19 @@ export class ApiError extends Error {
     return isRefusal(this.status);
   }
 }
+
+export const queryClient = new QueryClient({
+  defaultOptions: {
+    // The server is usually this computer, so being offline is no reason to stop asking.
+    queries: {
+      networkMode: "always",
+      staleTime: Number.POSITIVE_INFINITY,
+      gcTime: 60_000,
+      retry: (failures, error) => failures < 2 && (error as ApiError).status === 0,
+    },
+    mutations: { networkMode: "always" },
+  },
+});
 
 const UNREACHABLE = "songtree is not answering. Is it still running?";
 

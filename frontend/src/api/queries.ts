@@ -1,19 +1,6 @@
-import { QueryClient, type UseQueryOptions, useQuery } from "@tanstack/react-query";
+import { type UseQueryOptions, useQuery } from "@tanstack/react-query";
 import { useParams } from "react-router";
-import type { ApiError } from "./client";
-
-export const queryClient = new QueryClient({
-  defaultOptions: {
-    // The server is usually this computer, so being offline is no reason to stop asking.
-    queries: {
-      networkMode: "always",
-      staleTime: Number.POSITIVE_INFINITY,
-      gcTime: 60_000,
-      retry: (failures, error) => failures < 2 && (error as ApiError).status === 0,
-    },
-    mutations: { networkMode: "always" },
-  },
-});
+import { queryClient } from "./client";
 
 export function useProjectId(): number {
   return Number(useParams().projectId);

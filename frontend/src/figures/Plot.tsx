@@ -6,8 +6,8 @@ import type {
   PlotSelectionEvent,
 } from "plotly.js";
 import { type ReactNode, useEffect, useEffectEvent, useRef } from "react";
-import { useTheme } from "../shell/preferences";
 import { useSize } from "../ui/hooks";
+import { useTheme } from "../ui/preferences";
 import { Figure } from "./Figure";
 
 const loadPlotly = async () => (await import("plotly.js-cartesian-dist-min")).default;

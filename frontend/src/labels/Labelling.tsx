@@ -1,12 +1,12 @@
 import { type ComponentProps, useState } from "react";
-import { useCanEdit } from "../accounts/Editable";
 import { api, reply } from "../api/client";
 import { useProjectId } from "../api/queries";
-import { commit } from "../history/outbox";
-import { usePreferences } from "../shell/preferences";
-import { useView } from "../shell/view";
 import { Field, Picker } from "../ui/controls";
 import { FormDialog } from "../ui/Dialog";
+import { usePreferences } from "../ui/preferences";
+import { useCanEdit } from "../workspace/Editable";
+import { commit } from "../workspace/editor/outbox";
+import { useView } from "../workspace/view";
 import { LabelBar } from "./LabelBar";
 import { useLabelSets, useLabels } from "./labels";
 

@@ -1,9 +1,9 @@
 import { createContext, type ReactNode, use, useMemo, useState } from "react";
 import { api, reply, type Schemas } from "../api/client";
 import { useProjectId, useProjectQuery } from "../api/queries";
-import { save, usePending } from "../history/outbox";
-import { useView } from "../shell/view";
 import { colour } from "../ui/colours";
+import { save, usePending } from "../workspace/editor/outbox";
+import { useView } from "../workspace/view";
 
 export type LabelSet = Schemas["LabelSetOut"];
 

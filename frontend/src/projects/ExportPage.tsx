@@ -2,15 +2,15 @@ import { Download } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { projectUrl } from "../api/client";
 import { useProjectId } from "../api/queries";
-import { chosenAmong, withoutCut } from "../labels/labellings";
 import { type LabelSet, useLabelSets, useLabels } from "../labels/labels";
+import { type Clustering, useClustering } from "../runs/clustering";
+import { chosenAmong, withoutCut } from "../runs/labellings";
 import { MadeFrom } from "../runs/Provenance";
+import { RunPicker } from "../runs/RunPicker";
 import { Page } from "../shell/Page";
-import { useView } from "../shell/view";
-import { type Clustering, useClustering } from "../tree/clustering";
-import { RunPicker } from "../tree/RunPicker";
 import { Check, type Option, Picker, Select } from "../ui/controls";
 import { count } from "../ui/format";
+import { useView } from "../workspace/view";
 import { ProjectSettings } from "./ProjectSettings";
 
 const FORMATS: Option[] = [

@@ -1,11 +1,11 @@
 import { useState } from "react";
 import { useNavigate } from "react-router";
-import { api, reply } from "../api/client";
-import { queryClient, useProjectQuery } from "../api/queries";
-import { rememberFinal } from "../history/outbox";
-import { useProject } from "../shell/ProjectShell";
+import { api, queryClient, reply } from "../api/client";
+import { useProjectQuery } from "../api/queries";
 import { Field } from "../ui/controls";
 import { FormDialog } from "../ui/Dialog";
+import { rememberFinal } from "../workspace/editor/outbox";
+import { useProject } from "../workspace/project";
 import { Losses } from "./Losses";
 
 /** The rows that follow the offer of an archive. */

@@ -1,12 +1,12 @@
-import { useSession } from "../accounts/session";
+import { useSession } from "../workspace/session";
 import "./projects.css";
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { FolderOpen, Plus } from "lucide-react";
 import { useState } from "react";
 import { Link, useNavigate } from "react-router";
 import { api, reply, type Schemas, upload } from "../api/client";
+import { Brand } from "../shell/Brand";
 import { ThemeButton } from "../shell/Personal";
-import { Brand } from "../shell/Sidebar";
 import { FileButton } from "../ui/FileButton";
 import { count, moment } from "../ui/format";
 import { Failure, Waiting } from "../ui/states";

@@ -6,8 +6,8 @@ import { Dialog } from "../ui/Dialog";
 import { FileButton } from "../ui/FileButton";
 import { count } from "../ui/format";
 import { Notice } from "../ui/states";
-import { chosenFiles, droppedFiles, sortFiles } from "./files";
-import { TableImport } from "./TableImport";
+import { chosenFiles, droppedFiles, sortFiles } from "./imports/files";
+import { TableImport } from "./imports/TableImport";
 import { addFiles, dismissUploads, useUploads } from "./uploads";
 
 const MESSAGES_SHOWN = 8;

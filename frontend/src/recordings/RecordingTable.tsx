@@ -3,19 +3,19 @@ import { useMutation } from "@tanstack/react-query";
 import { Pencil, Plus, Sheet, Trash2 } from "lucide-react";
 import { useMemo, useState } from "react";
 import { Link } from "react-router";
-import { Editable } from "../accounts/Editable";
 import { api, reply } from "../api/client";
 import { useProjectId } from "../api/queries";
-import { announce, commit, save, usePending } from "../history/outbox";
-import { useView } from "../shell/view";
 import { IconButton, InlineInput, Pager } from "../ui/controls";
 import { FileButton } from "../ui/FileButton";
 import { byName, count, duration, hertz, whole } from "../ui/format";
 import { Failure } from "../ui/states";
-import { useUnits } from "../units/units";
+import { Editable } from "../workspace/Editable";
+import { announce, commit, save, usePending } from "../workspace/editor/outbox";
+import { type Recording, useRecordings } from "../workspace/recordings";
+import { useUnits } from "../workspace/units";
+import { useView } from "../workspace/view";
 import { AddColumn, columnKey, EditColumn, RenameRecording } from "./dialogs";
-import { MetadataImport } from "./MetadataImport";
-import { type Recording, useRecordings } from "./recordings";
+import { MetadataImport } from "./imports/MetadataImport";
 
 const PAGE = 50;
 

@@ -1,24 +1,24 @@
-import { useCanEdit } from "../accounts/Editable";
+import { useCanEdit } from "../workspace/Editable";
 import "./recordings.css";
 import { ScanSearch } from "lucide-react";
 import { useState } from "react";
 import { Link } from "react-router";
+import { SchemaFields, useSchemas } from "../api/SchemaForm";
+import { useClusteringState } from "../runs/clustering";
 import { FindTypes } from "../runs/FindTypes";
 import { RunOutcome } from "../runs/RunOutcome";
 import { isUnfinished, useRuns, useStartRun } from "../runs/runs";
+import { LostRecordings } from "../shell/LostAudio";
 import { Page } from "../shell/Page";
-import { useView } from "../shell/view";
-import { useClusteringState } from "../tree/clustering";
 import { count } from "../ui/format";
-import { SchemaFields, useSchemas } from "../ui/SchemaForm";
 import { Failure, Waiting } from "../ui/states";
-import { useUnits } from "../units/units";
-import { chosenIn, useFindSettings } from "../viewer/findSettings";
+import { type Recording, useRecordings } from "../workspace/recordings";
+import { useUnits } from "../workspace/units";
+import { useView } from "../workspace/view";
 import { DropZone } from "./DropZone";
-import { LostRecordings } from "./LostAudio";
 import { RecordingTable } from "./RecordingTable";
 import { RemovedAudio } from "./RemovedAudio";
-import { type Recording, useRecordings } from "./recordings";
+import { chosenIn, useFindSettings } from "./viewer/findSettings";
 
 export function RecordingsPage() {
   const recordings = useRecordings();

@@ -1,10 +1,10 @@
 import { useState } from "react";
 import { api, reply } from "../api/client";
 import { refresh, useProjectQuery } from "../api/queries";
-import { announce, rememberFinal } from "../history/outbox";
-import { useProject } from "../shell/ProjectShell";
 import { FormDialog } from "../ui/Dialog";
 import { count, rounded } from "../ui/format";
+import { announce, rememberFinal } from "../workspace/editor/outbox";
+import { useProject } from "../workspace/project";
 
 const PATH = "/api/projects/{project_id}/removed-audio";
 

@@ -1,11 +1,11 @@
 import { useMutation } from "@tanstack/react-query";
 import { api, reply, type Schemas } from "../api/client";
 import { useProjectId } from "../api/queries";
-import { announce, commit } from "../history/outbox";
 import { Field } from "../ui/controls";
 import { FormDialog } from "../ui/Dialog";
 import { Failure } from "../ui/states";
-import { type Recording, useRecordings } from "./recordings";
+import { announce, commit } from "../workspace/editor/outbox";
+import { type Recording, useRecordings } from "../workspace/recordings";
 
 const typed = (form: FormData) => (form.get("name") as string).trim();
 

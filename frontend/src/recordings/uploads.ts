@@ -1,10 +1,10 @@
 import { create } from "zustand";
 import { projectUrl, type Schemas, upload } from "../api/client";
 import { refresh } from "../api/queries";
-import { beginAction } from "../history/outbox";
 import { count } from "../ui/format";
-import { isZip, type Picked } from "./files";
-import { tablesInZip } from "./tableBatch";
+import { beginAction } from "../workspace/editor/outbox";
+import { isZip, type Picked } from "./imports/files";
+import { tablesInZip } from "./imports/tableBatch";
 
 interface Uploads {
   projectId: number | null;

@@ -1,12 +1,12 @@
 import "./runs.css";
 import { Sparkles } from "lucide-react";
 import { useEffect, useEffectEvent, useState } from "react";
-import { LeftOut } from "../recordings/LostAudio";
-import { useRecordings } from "../recordings/recordings";
-import { useView } from "../shell/view";
+import { SchemaFields, useSchemas, type Values } from "../api/SchemaForm";
+import { LeftOut } from "../shell/LostAudio";
 import { Field } from "../ui/controls";
-import { SchemaFields, useSchemas, type Values } from "../ui/SchemaForm";
 import { Failure } from "../ui/states";
+import { useRecordings } from "../workspace/recordings";
+import { useView } from "../workspace/view";
 import { RunOutcome } from "./RunOutcome";
 import { isUnfinished, useRuns, useStartRun } from "./runs";
 

@@ -2,10 +2,10 @@ import type { ReactNode } from "react";
 import { Link } from "react-router";
 import { api, reply, type Schemas } from "../api/client";
 import { useProjectQuery } from "../api/queries";
-import { useView } from "../shell/view";
-import { useClustering } from "../tree/clustering";
 import { count } from "../ui/format";
 import { Notice } from "../ui/states";
+import { useView } from "../workspace/view";
+import { useClustering } from "./clustering";
 import { type Run, useRuns } from "./runs";
 
 type Provenance = Schemas["Provenance"];

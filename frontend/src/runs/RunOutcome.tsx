@@ -1,12 +1,12 @@
 import { Trash2 } from "lucide-react";
 import { useState } from "react";
-import { useCanEdit } from "../accounts/Editable";
 import { api, reply } from "../api/client";
 import { refresh, useProjectId } from "../api/queries";
-import { rememberFinal } from "../history/outbox";
 import { IconButton } from "../ui/controls";
 import { FormDialog } from "../ui/Dialog";
 import { Notice } from "../ui/states";
+import { useCanEdit } from "../workspace/Editable";
+import { rememberFinal } from "../workspace/editor/outbox";
 import { RunProgress } from "./RunProgress";
 import { isUnfinished, type Run } from "./runs";
 

@@ -1,11 +1,11 @@
 import { AudioLines } from "lucide-react";
 import { Link } from "react-router";
-import { Editable } from "../accounts/Editable";
 import { Page } from "../shell/Page";
-import { useView } from "../shell/view";
 import { count, moment } from "../ui/format";
 import { Empty, Waiting } from "../ui/states";
-import { useUnits } from "../units/units";
+import { Editable } from "../workspace/Editable";
+import { useUnits } from "../workspace/units";
+import { useView } from "../workspace/view";
 import { FindTypes } from "./FindTypes";
 import { OutOfDate } from "./Provenance";
 import { DeleteRun, RunOutcome } from "./RunOutcome";

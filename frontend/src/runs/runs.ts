@@ -1,8 +1,8 @@
 import { useMutation } from "@tanstack/react-query";
 import { api, reply, type Schemas } from "../api/client";
 import { refresh, useProjectId, useProjectQuery } from "../api/queries";
-import { commitRun } from "../history/outbox";
-import { spell } from "../ui/SchemaForm";
+import { spell } from "../api/SchemaForm";
+import { commitRun } from "../workspace/editor/outbox";
 
 export type Run = Schemas["ListedRun"];
 export type AnalysisRun = Run & { request: Schemas["AnalysisRequest"] };

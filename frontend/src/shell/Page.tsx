@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
-import { SaveStatus } from "../history/SaveStatus";
 import { DisplayMenu } from "../sound/DisplayMenu";
 import { SpeedPicker } from "../sound/SpeedPicker";
-import { useProject } from "./ProjectShell";
+import { useProject } from "../workspace/project";
+import { SaveStatus } from "./SaveStatus";
 
 interface Props {
   title: string;

@@ -1,10 +1,10 @@
 import { Keyboard, Moon, Sun } from "lucide-react";
 import { useState } from "react";
 import { Link } from "react-router";
-import { useSession } from "../accounts/session";
 import { IconButton, InlineInput } from "../ui/controls";
 import { useKeys } from "../ui/hooks";
-import { usePreferences, useTheme } from "./preferences";
+import { usePreferences, useTheme } from "../ui/preferences";
+import { useSession } from "../workspace/session";
 import { Shortcuts } from "./Shortcuts";
 
 export function ThemeButton() {

@@ -1,13 +1,13 @@
 import { ChevronLeft, ChevronRight, MousePointerClick, Trash2 } from "lucide-react";
 import { useId } from "react";
-import { Editable } from "../accounts/Editable";
 import { PlayButton } from "../sound/PlayButton";
 import { PlayThumb } from "../sound/Thumb";
 import { Field, IconButton, InlineInput } from "../ui/controls";
 import { count } from "../ui/format";
 import { Empty } from "../ui/states";
-import { useSelection } from "../units/selection";
-import { commonScale, type Unit } from "../units/units";
+import { Editable } from "../workspace/Editable";
+import { useSelection } from "../workspace/editor/selection";
+import { commonScale, type Unit } from "../workspace/units";
 import { type Level, type Song, type SongEdits, spanOf, useHeldWhileTyping } from "./song";
 
 const PICTURES = 9;

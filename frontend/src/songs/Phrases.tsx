@@ -1,15 +1,15 @@
 import { Download } from "lucide-react";
 import { useState } from "react";
-import { Editable } from "../accounts/Editable";
 import { projectUrl, type Schemas } from "../api/client";
 import { useLabels } from "../labels/labels";
-import { useView } from "../shell/view";
 import { PlayButton } from "../sound/PlayButton";
 import { colour } from "../ui/colours";
 import { Dot, Field, InlineInput } from "../ui/controls";
 import { FormDialog } from "../ui/Dialog";
 import { count, rounded, whole } from "../ui/format";
 import { Notice } from "../ui/states";
+import { Editable } from "../workspace/Editable";
+import { useView } from "../workspace/view";
 import { Chip } from "./Chip";
 import { type Level, type Song, type SongEdits, useHeldWhileTyping, useSongParams } from "./song";
 

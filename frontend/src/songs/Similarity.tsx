@@ -1,16 +1,16 @@
 import { useMemo } from "react";
 import { api, projectUrl, reply, type Schemas } from "../api/client";
 import { useProjectQuery } from "../api/queries";
-import { FindingsView } from "../checks/FindingsView";
+import { FindingsView } from "../figures/FindingsView";
 import { Plot, type PlotSpec, plain } from "../figures/Plot";
-import { useRecordings } from "../recordings/recordings";
-import { useView } from "../shell/view";
-import { useClustering } from "../tree/clustering";
-import { Tree } from "../tree/tree";
+import { useClustering } from "../runs/clustering";
+import { Tree } from "../runs/cuts/tree";
 import { colour } from "../ui/colours";
 import { Field, InlineInput, Select } from "../ui/controls";
 import { clock } from "../ui/format";
 import { Loading, Notice } from "../ui/states";
+import { useRecordings } from "../workspace/recordings";
+import { useView } from "../workspace/view";
 import { useSongParams } from "./song";
 
 type Comparison = Schemas["SongComparison"];

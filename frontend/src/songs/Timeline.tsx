@@ -4,7 +4,7 @@ import { Playhead } from "../sound/Playhead";
 import { colour } from "../ui/colours";
 import { pointIn } from "../ui/drag";
 import { useSize } from "../ui/hooks";
-import type { Stretch } from "../units/units";
+import type { Stretch } from "../workspace/units";
 import type { Song } from "./song";
 
 interface Props {

@@ -2,10 +2,10 @@ import { keepPreviousData, useMutation } from "@tanstack/react-query";
 import { useMemo, useState } from "react";
 import { api, reply, type Schemas } from "../api/client";
 import { useProjectId, useProjectQuery } from "../api/queries";
-import { commit } from "../history/outbox";
 import { useLabels } from "../labels/labels";
-import { useView } from "../shell/view";
-import { byTime, lookUp, type Unit, useUnits } from "../units/units";
+import { commit } from "../workspace/editor/outbox";
+import { byTime, lookUp, type Unit, useUnits } from "../workspace/units";
+import { useView } from "../workspace/view";
 
 export type Level = "phrase" | "theme";
 

@@ -1,11 +1,10 @@
 import { useMutation } from "@tanstack/react-query";
 import { SlidersHorizontal } from "lucide-react";
 import { useEffect, useId, useState } from "react";
-import { api, reply } from "../api/client";
-import { queryClient } from "../api/queries";
-import { useProject } from "../shell/ProjectShell";
+import { api, queryClient, reply } from "../api/client";
 import { Check, Field, InlineInput, Select } from "../ui/controls";
 import { Failure } from "../ui/states";
+import { useProject } from "../workspace/project";
 import { type Display, useDisplay, usePersonalDisplay } from "./display";
 
 export function DisplayMenu() {

@@ -1,7 +1,7 @@
 import { Play, Square } from "lucide-react";
 import { useProjectId } from "../api/queries";
 import { IconButton } from "../ui/controls";
-import type { Unit } from "../units/units";
+import type { Unit } from "../workspace/units";
 import { play, stop, usePlayer } from "./player";
 
 export function PlayButton({ units, label }: { units: Unit[]; label: string }) {

@@ -1,6 +1,6 @@
 import { useEffect, useState } from "react";
 import type { Frame } from "../figures/Axes";
-import type { Stretch } from "../units/units";
+import type { Stretch } from "../workspace/units";
 import { playhead, usePlayer } from "./player";
 
 /** A line that follows the sound across a frame that shows this stretch. */

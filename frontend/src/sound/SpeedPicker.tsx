@@ -1,5 +1,5 @@
-import { usePreferences } from "../shell/preferences";
 import { Picker } from "../ui/controls";
+import { usePreferences } from "../ui/preferences";
 
 const SPEEDS = [0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10].map(
   (speed) => [speed, speed < 1 ? `1/${1 / speed}×` : `${speed}×`] as const,

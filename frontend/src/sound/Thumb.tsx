@@ -3,7 +3,7 @@ import { ImageOff } from "lucide-react";
 import { useCallback, useState } from "react";
 import { useProjectId } from "../api/queries";
 import { duration } from "../ui/format";
-import type { Unit } from "../units/units";
+import type { Unit } from "../workspace/units";
 import { blankOf, useDisplay, usePictures } from "./display";
 import { play, usePlayer } from "./player";
 

@@ -2,7 +2,7 @@ import { create } from "zustand";
 import { api, projectUrl, reply, type Schemas } from "../api/client";
 import { useProjectId, useProjectQuery } from "../api/queries";
 import { clamp } from "../ui/format";
-import type { Stretch } from "../units/units";
+import type { Stretch } from "../workspace/units";
 
 export type Display = Schemas["Display-Output"];
 

@@ -1,8 +1,8 @@
 import { create } from "zustand";
 import { projectUrl } from "../api/client";
-import { announce } from "../history/outbox";
-import { usePreferences } from "../shell/preferences";
-import type { Stretch } from "../units/units";
+import { usePreferences } from "../ui/preferences";
+import { announce } from "../workspace/editor/outbox";
+import type { Stretch } from "../workspace/units";
 
 /** The stretch that is sounding. It has an id if it is a unit. */
 export const usePlayer = create<{ playing: (Stretch & { id?: number }) | null }>(() => ({

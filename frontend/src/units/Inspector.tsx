@@ -3,18 +3,18 @@ import { Link } from "react-router";
 import { api, reply } from "../api/client";
 import { useProjectQuery } from "../api/queries";
 import { useLabels } from "../labels/labels";
-import { useRecordings } from "../recordings/recordings";
-import { useView } from "../shell/view";
+import { useClustering, useFit } from "../runs/clustering";
 import { type Display, useDisplay, usePictures } from "../sound/display";
 import { PlayThumb } from "../sound/Thumb";
-import { useClustering, useFit } from "../tree/clustering";
 import { clamp, clock, count, duration, hertz, rounded } from "../ui/format";
 import { useSettled } from "../ui/hooks";
 import { Empty, Notice } from "../ui/states";
+import { useSelection } from "../workspace/editor/selection";
+import { useRecordings } from "../workspace/recordings";
+import { lookUp, type Unit, useUnits } from "../workspace/units";
+import { useView } from "../workspace/view";
 import { LabelCaption } from "./LabelCaption";
-import { useSelection } from "./selection";
 import { UnitFigure } from "./UnitFigure";
-import { lookUp, type Unit, useUnits } from "./units";
 
 /** Everything about the unit that has the focus. */
 export function Inspector() {

@@ -1,7 +1,7 @@
 import { type Labels, useLabels } from "../labels/labels";
 import { Dot } from "../ui/controls";
 import { clock } from "../ui/format";
-import type { Unit } from "./units";
+import type { Unit } from "../workspace/units";
 
 /** A unit's label in the current label set or `from` another, or else its time. */
 export function LabelCaption({ unit, from }: { unit: Unit; from?: Labels }) {

@@ -6,7 +6,7 @@ import { PlayButton } from "../sound/PlayButton";
 import { Playhead } from "../sound/Playhead";
 import { colour } from "../ui/colours";
 import { useSize } from "../ui/hooks";
-import type { Unit } from "./units";
+import type { Unit } from "../workspace/units";
 
 interface Props {
   unit: Unit;

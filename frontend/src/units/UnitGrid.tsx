@@ -7,9 +7,9 @@ import { Thumb } from "../sound/Thumb";
 import { Dot } from "../ui/controls";
 import { clamp, count } from "../ui/format";
 import { useKeys, useSize } from "../ui/hooks";
+import { useSelection } from "../workspace/editor/selection";
+import type { Unit } from "../workspace/units";
 import type { Group } from "./grouping";
-import { useSelection } from "./selection";
-import type { Unit } from "./units";
 
 export interface Section extends Group {
   units: Unit[];

@@ -3,20 +3,20 @@ import { useMemo, useState } from "react";
 import { Link } from "react-router";
 import { Labelling } from "../labels/Labelling";
 import { useLabelSets, useLabels } from "../labels/labels";
+import { useClusteringState, useFit } from "../runs/clustering";
+import { RunPicker } from "../runs/RunPicker";
 import { Page } from "../shell/Page";
-import { useView } from "../shell/view";
 import { useDisplay } from "../sound/display";
-import { useClusteringState, useFit } from "../tree/clustering";
-import { RunPicker } from "../tree/RunPicker";
 import { type Option, Picker } from "../ui/controls";
 import { duration, hertz } from "../ui/format";
 import { Empty, Failure, Waiting } from "../ui/states";
+import { useSelection, useShownUnits } from "../workspace/editor/selection";
+import { byTime, commonScale, type Unit, useUnits } from "../workspace/units";
+import { useView } from "../workspace/view";
 import { GroupingPicker, grouped, useGrouping } from "./grouping";
 import { Inspector } from "./Inspector";
 import { LabelCaption } from "./LabelCaption";
-import { useSelection, useShownUnits } from "./selection";
 import { UnitGrid } from "./UnitGrid";
-import { byTime, commonScale, type Unit, useUnits } from "./units";
 
 const SORTS: Option[] = [
   ["time", "Time"],

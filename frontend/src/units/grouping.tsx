@@ -1,12 +1,12 @@
 import { useMemo } from "react";
 import { useLabelSets, useLabelsOf } from "../labels/labels";
-import { useRecordings } from "../recordings/recordings";
-import { useView } from "../shell/view";
-import { useClustering } from "../tree/clustering";
+import { useClustering } from "../runs/clustering";
 import { colour, NO_GROUP } from "../ui/colours";
 import { Dot, type Option, Picker } from "../ui/controls";
 import { byName } from "../ui/format";
-import type { Unit } from "./units";
+import { useRecordings } from "../workspace/recordings";
+import type { Unit } from "../workspace/units";
+import { useView } from "../workspace/view";
 
 export interface Group {
   key: string;

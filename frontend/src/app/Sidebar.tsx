@@ -1,0 +1,103 @@
+import {
+  AudioLines,
+  BookOpen,
+  ChartScatter,
+  Download,
+  FlaskConical,
+  GitCompareArrows,
+  History,
+  LayoutGrid,
+  ListChecks,
+  LoaderCircle,
+  Music,
+  Network,
+  Sparkles,
+  Tags,
+  Users,
+} from "lucide-react";
+import { Link, useLocation } from "react-router";
+import { isUnfinished, useRuns } from "../runs/runs";
+import { Brand } from "../shell/Brand";
+import { Personal } from "../shell/Personal";
+import { useProject } from "../workspace/project";
+import { useSession } from "../workspace/session";
+import { useView } from "../workspace/view";
+
+const SECTIONS = [
+  [
+    "Discover",
+    [
+      ["", "Recordings", AudioLines],
+      ["runs", "Find types", Sparkles],
+      ["tree", "Tree", Network],
+      ["units", "Units", LayoutGrid],
+      ["map", "Map", ChartScatter],
+      ["checks", "Checks", FlaskConical],
+    ],
+  ],
+  [
+    "Label",
+    [
+      ["labels", "Label sets", Tags],
+      ["compare", "Compare", GitCompareArrows],
+      ["review", "Review", ListChecks],
+      ["dictionaries", "Dictionaries", BookOpen],
+      ["songs", "Songs", Music],
+    ],
+  ],
+  [
+    "Project",
+    [
+      ["people", "People", Users],
+      ["history", "History", History],
+      ["export", "Export", Download],
+    ],
+  ],
+] as const;
+
+const PAGE_OF = {
+  segment: "",
+  cluster: "runs",
+  analysis: "checks",
+  dictionary: "dictionaries",
+  match: "dictionaries",
+};
+
+export function Sidebar() {
+  const project = useProject();
+  const view = useView();
+  const here = (useLocation().pathname.split("/")[3] ?? "").replace("recordings", "");
+  const accounts = useSession().data?.accounts;
+  const busy = useRuns()
+    .data?.filter(isUnfinished)
+    .map(({ request }) => PAGE_OF[request.kind]);
+  return (
+    <nav className="sidebar" aria-label="Project">
+      <Brand />
+      <p className="project-name" title={project.name}>
+        {project.name}
+      </p>
+      <div className="scroll grow">
+        {SECTIONS.map(([heading, pages]) => (
+          <div key={heading} className="section">
+            <p>{heading}</p>
+            {pages
+              .filter(([page]) => accounts || page !== "people")
+              .map(([page, text, Icon]) => (
+                <Link
+                  key={page}
+                  to={view.link(page)}
+                  aria-current={page === here ? "page" : undefined}
+                >
+                  <Icon />
+                  <span className="grow">{text}</span>
+                  {busy?.includes(page) && <LoaderCircle className="spin" />}
+                </Link>
+              ))}
+          </div>
+        ))}
+      </div>
+      <Personal />
+    </nav>
+  );
+}

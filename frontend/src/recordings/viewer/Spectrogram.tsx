@@ -1,0 +1,219 @@
+import { type PointerEvent, useId, useState } from "react";
+import type { Schemas } from "../../api/client";
+import { useProjectId } from "../../api/queries";
+import { FrequencyAxis, TimeAxis } from "../../figures/Axes";
+import { blankOf, type Display, usePictures } from "../../sound/display";
+import { Playhead } from "../../sound/Playhead";
+import { follow, pointIn } from "../../ui/drag";
+import { useSize, useWheel } from "../../ui/hooks";
+import type { Grouping } from "../../units/grouping";
+import { save } from "../../workspace/editor/outbox";
+import { useSelection } from "../../workspace/editor/selection";
+import type { Recording } from "../../workspace/recordings";
+import type { ProjectUnit } from "../../workspace/units";
+import { geometry } from "./geometry";
+import { LEVEL_HEIGHT, PreviewLayer } from "./PreviewLayer";
+import { UnitBox } from "./UnitBox";
+import { TILE_WIDTH, tiles, type Viewport, zoomed } from "./viewport";
+
+interface Props {
+  recording: Recording;
+  channel: number;
+  display: Display;
+  /** The units that lie in the viewport. */
+  visible: ProjectUnit[];
+  grouping: Grouping;
+  viewport: Viewport;
+  onViewport: (viewport: Viewport) => void;
+  cursor_s: number | null;
+  onCursor: (time_s: number) => void;
+  drawing: boolean;
+  preview?: Schemas["Preview"];
+}
+
+/** Beyond this many in view, units are only marks above the picture, unless they are selected. */
+const MAX_BOXES = 300;
+
+export function Spectrogram(props: Props) {
+  const {
+    recording,
+    channel,
+    display,
+    viewport,
+    onViewport,
+    cursor_s,
+    drawing,
+    grouping,
+    preview,
+    visible,
+  } = props;
+  const clipId = useId();
+  const projectId = useProjectId();
+  const pictures = usePictures();
+  const [measure, { width, height }] = useSize();
+  const [sketch, setSketch] = useState<Schemas["NewUnit"] | null>(null);
+  const selected = useSelection((state) => state.ids);
+  const below = 22 + (preview ? LEVEL_HEIGHT : 0);
+  const frame = {
+    left: 46,
+    top: 24,
+    width: Math.max(width - 48, 1),
+    height: Math.max(height - 24 - below, 1),
+  };
+  const place = geometry(frame, viewport, display, recording.duration_s);
+  const { x, y, timeAt, hzAt } = place;
+  const track = { recording_id: recording.id, channel };
+  const shown = {
+    ...track,
+    onset_s: viewport.start_s,
+    offset_s: viewport.start_s + viewport.span_s,
+  };
+
+  const wheel = useWheel((event) => {
+    event.preventDefault();
+    const sideways = event.deltaX || (event.shiftKey ? event.deltaY : 0);
+    if (Math.abs(sideways) >= Math.abs(event.deltaY))
+      onViewport({ ...viewport, start_s: viewport.start_s + sideways * place.secondsPerPixel });
+    else onViewport(zoomed(viewport, 2 ** (event.deltaY / 300), timeAt(pointIn(event).x)));
+  });
+  const press = (event: PointerEvent) => {
+    const from = pointIn(event);
+    const onBox = (event.target as Element).closest(".unit-box");
+    const drawn = ({ dx, dy }: { dx: number; dy: number }) => ({
+      ...track,
+      onset_s: timeAt(from.x + Math.min(dx, 0)),
+      offset_s: timeAt(from.x + Math.max(dx, 0)),
+      // A nearly level drag marks a span of time and no band.
+      ...(Math.abs(dy) > 12 && {
+        low_hz: hzAt(from.y + Math.max(dy, 0)),
+        high_hz: hzAt(from.y + Math.min(dy, 0)),
+      }),
+    });
+    follow(event, {
+      click: () => {
+        props.onCursor(timeAt(from.x));
+        if (!onBox) useSelection.getState().select([]);
+      },
+      move: (drag) =>
+        drawing
+          ? setSketch(drawn(drag))
+          : onViewport({
+              ...viewport,
+              start_s: viewport.start_s - drag.dx * place.secondsPerPixel,
+            }),
+      drop: (drag) => {
+        const unit = drawn(drag);
+        if (drawing && unit.offset_s > unit.onset_s) save(projectId, { kind: "add", unit });
+        setSketch(null);
+      },
+    });
+  };
+
+  const marks = new Map<string, string>();
+  if (visible.length > MAX_BOXES) {
+    for (const unit of visible) {
+      const { colour } = grouping.of(unit);
+      marks.set(
+        colour,
+        `${marks.get(colour) ?? ""}M${x(unit.onset_s).toFixed(1)} ${frame.top - 12}v10`,
+      );
+    }
+  }
+  const sketchTop = y(sketch?.high_hz ?? Number.POSITIVE_INFINITY);
+  return (
+    <div ref={measure} className="canvas">
+      {width > 0 && (
+        <svg
+          ref={wheel}
+          data-figure
+          className="spectrogram"
+          data-drawing={drawing}
+          width={width}
+          height={height}
+          role="img"
+          aria-label={`Spectrogram of ${recording.name}`}
+          onPointerDown={press}
+        >
+          <clipPath id={clipId}>
+            <rect x={frame.left} width={frame.width} height={height} />
+          </clipPath>
+          <rect
+            x={frame.left}
+            y={frame.top}
+            width={frame.width}
+            height={frame.height}
+            fill={blankOf(display)}
+          />
+          <text
+            data-control
+            x={frame.left + frame.width / 2}
+            y={frame.top + frame.height / 2}
+            textAnchor="middle"
+            style={{ fill: "#7f8c99" }}
+          >
+            {viewport.span_s > 600 ? "Drawing… hours of sound take a while the first time" : ""}
+          </text>
+          <g clipPath={`url(#${clipId})`}>
+            {tiles(viewport, frame.width).map((tile) => (
+              <image
+                key={`${tile.onset_s} ${tile.offset_s}`}
+                href={pictures({ ...track, ...tile }, TILE_WIDTH, 512)}
+                x={x(tile.onset_s)}
+                y={frame.top}
+                width={x(tile.offset_s) - x(tile.onset_s) + 0.5}
+                height={frame.height}
+                preserveAspectRatio="none"
+              />
+            ))}
+            {[...marks].map(([colour, d]) => (
+              <path key={colour} d={d} stroke={colour} />
+            ))}
+            {visible
+              .filter(({ id }) => visible.length <= MAX_BOXES || selected.has(id))
+              .toSorted((a, b) => Number(selected.has(a.id)) - Number(selected.has(b.id)))
+              .map((unit) => {
+                const { key, name, colour } = grouping.of(unit);
+                const plain = key === "none" || grouping.by === "recording";
+                return (
+                  <UnitBox
+                    key={unit.id}
+                    unit={unit}
+                    name={plain ? "" : name.replace(/^Cluster (?=\d+$)/, "")}
+                    colour={colour}
+                    selected={selected.has(unit.id)}
+                    geometry={place}
+                    onCursor={props.onCursor}
+                  />
+                );
+              })}
+            {preview && <PreviewLayer preview={preview} geometry={place} />}
+            <g data-control pointerEvents="none">
+              {sketch && (
+                <rect
+                  x={x(sketch.onset_s)}
+                  y={sketchTop}
+                  width={x(sketch.offset_s) - x(sketch.onset_s)}
+                  height={y(sketch.low_hz ?? 0) - sketchTop}
+                  fill="#ffb02e33"
+                  stroke="#ffb02e"
+                />
+              )}
+              {cursor_s !== null && (
+                <rect
+                  x={x(cursor_s) - 0.5}
+                  y={frame.top}
+                  width={1}
+                  height={frame.height}
+                  fill="#ff6f91"
+                />
+              )}
+            </g>
+          </g>
+          <FrequencyAxis frame={frame} {...display} />
+          <TimeAxis frame={frame} start_s={shown.onset_s} end_s={shown.offset_s} asClock />
+          <Playhead stretch={shown} frame={frame} />
+        </svg>
+      )}
+    </div>
+  );
+}

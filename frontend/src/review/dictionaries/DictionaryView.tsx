@@ -1,0 +1,125 @@
+import { Download } from "lucide-react";
+import { Link } from "react-router";
+import { projectUrl } from "../../api/client";
+import { useProjectId } from "../../api/queries";
+import { MadeFrom } from "../../runs/Provenance";
+import { DeleteRun, RunOutcome } from "../../runs/RunOutcome";
+import { isUnfinished, isUsable, type Run, runTitle, useRuns, useStartRun } from "../../runs/runs";
+import { LeftOut } from "../../shell/LostAudio";
+import { SpeedPicker } from "../../sound/SpeedPicker";
+import { count, duration, hertz } from "../../ui/format";
+import { Failure, Waiting } from "../../ui/states";
+import { Editable } from "../../workspace/Editable";
+import { useRecordings } from "../../workspace/recordings";
+import { useUnits } from "../../workspace/units";
+import { useView } from "../../workspace/view";
+import { matchesOf, useDictionary } from "./dictionaries";
+import { Examples } from "./Examples";
+
+export function DictionaryView({ run }: { run: Run }) {
+  const projectId = useProjectId();
+  const done = isUsable(run);
+  return (
+    <div className="stack">
+      <section className="card stack">
+        <div className="row">
+          <h2 className="grow">{runTitle(run)}</h2>
+          {done && (
+            <a
+              className="button"
+              download
+              href={projectUrl(projectId, `runs/${run.id}/exports/dictionary`)}
+            >
+              <Download />
+              Download
+            </a>
+          )}
+          <DeleteRun run={run} />
+        </div>
+        <RunOutcome run={run} />
+        {done && <MadeFrom run={run}>Make a new dictionary to take the changes in.</MadeFrom>}
+        {done && <Matching dictionaryId={run.id} />}
+      </section>
+      {done && <Plate runId={run.id} />}
+    </div>
+  );
+}
+
+function Matching({ dictionaryId }: { dictionaryId: number }) {
+  const view = useView();
+  const units = useUnits().all.length;
+  const { audibleIds } = useRecordings();
+  const start = useStartRun();
+  const match = matchesOf(useRuns().data).find(({ request }) => request.run_id === dictionaryId);
+  const done = match && isUsable(match);
+  return (
+    <>
+      <LeftOut />
+      <div className="row">
+        <Editable>
+          <button
+            type="button"
+            className={done ? "" : "primary"}
+            disabled={!units || start.isPending || (match && isUnfinished(match))}
+            onClick={() =>
+              start.mutate({ kind: "match", run_id: dictionaryId, recording_ids: audibleIds })
+            }
+          >
+            Match {count(units, "unit")}
+          </button>
+        </Editable>
+        <div className="grow">
+          {match ? (
+            <RunOutcome run={match} />
+          ) : (
+            <p className="muted small">This makes suggestions, and changes no label.</p>
+          )}
+        </div>
+        {done && (
+          <Link className="button primary" to={view.link("review", { match: match.id })}>
+            Review the suggestions
+          </Link>
+        )}
+      </div>
+      {done && (
+        <MadeFrom run={match} onlyChanges>
+          Match again to take the changes in.
+        </MadeFrom>
+      )}
+      <Failure error={start.error} />
+    </>
+  );
+}
+
+function Plate({ runId }: { runId: number }) {
+  const query = useDictionary(runId);
+  if (!query.data) return <Waiting query={query} />;
+  const { types, calibration, picture_s, low_hz, high_hz } = query.data;
+  return (
+    <section className="card stack">
+      <div className="row">
+        <p className="muted small grow">
+          Click a picture to hear it. Each is {duration(picture_s)} wide, from {hertz(low_hz)} to{" "}
+          {hertz(high_hz)}. {calibration}
+        </p>
+        <SpeedPicker />
+      </div>
+      <ul className="plain-list plate" aria-label="Types">
+        {types.map(({ name, units, accuracy }) => (
+          <li key={name} className="stack tight">
+            <h3 className="clip" title={name}>
+              {name}
+            </h3>
+            <div className="row tight">
+              <Examples runId={runId} types={types} name={name} width={76} height={70} />
+            </div>
+            <p className="muted small">
+              {count(units, "unit")}
+              {accuracy !== null && ` · ${Math.round(100 * accuracy)}% recognised when held out`}
+            </p>
+          </li>
+        ))}
+      </ul>
+    </section>
+  );
+}

@@ -1,0 +1,192 @@
+import { createContext, type ReactNode, use, useMemo } from "react";
+import { api, reply, type Schemas } from "../api/client";
+import { useProjectQuery } from "../api/queries";
+import { COLOUR_COUNT, colour } from "../ui/colours";
+import { usePending } from "../workspace/editor/outbox";
+import { commonScale, type Unit, unitsOf } from "../workspace/units";
+import { useView } from "../workspace/view";
+import { type Cut, keyOf } from "./cuts/cuts";
+import { Tree } from "./cuts/tree";
+import { type CutRun, CutTrouble, useCuts } from "./cutting";
+import { isUsable, useRuns } from "./runs";
+
+export interface Cluster {
+  key: string;
+  /** From 1, at the left of the tree. */
+  number: number;
+  name: string;
+  /** The name, or else "Cluster 3". */
+  title: string;
+  colour: string;
+  nodes: number[];
+  leaves: number[];
+}
+
+interface Grown {
+  result: Schemas["TreeOut"];
+  tree: Tree;
+  /** By leaf, as the run saw them. */
+  units: Unit[];
+  leafOf: Map<number, number>;
+  scale_s: number;
+}
+
+export interface Clustering extends Grown, CutRun {
+  /** By key, whether or not the cluster is in this cut. */
+  names: Record<string, string>;
+  clusters: Cluster[];
+  clusterOf: Cluster[];
+}
+
+interface State {
+  clustering?: Clustering;
+  /** The project has no finished clustering. */
+  none: boolean;
+  error: Error | null;
+  refetch: () => Promise<unknown>;
+}
+
+const Context = createContext<State | null>(null);
+export const useClusteringState = () => use(Context) as State;
+export const useClustering = () => useClusteringState().clustering;
+
+/** Each cluster's usual colour, or a free one while there are any. */
+function coloursOf(tree: Tree, cut: Cut): string[] {
+  const slots = cut.map((nodes) => Math.min(...nodes.map((node) => tree.slot[node])));
+  const free = Array.from({ length: COLOUR_COUNT }, (_, slot) => slot).filter(
+    (slot) => !slots.includes(slot),
+  );
+  return slots.map((slot) => colour(slot < COLOUR_COUNT ? slot : (free.shift() ?? slot)));
+}
+
+function useNames(run_id: number) {
+  const { data } = useProjectQuery(
+    ["labels", "names", run_id],
+    (path) =>
+      reply(
+        api.GET("/api/projects/{project_id}/runs/{run_id}/names", {
+          params: { path: { ...path, run_id } },
+        }),
+      ),
+    { enabled: !!run_id },
+  );
+  const pending = usePending("name");
+  const cuts = usePending("cut");
+  return useMemo(
+    (): Record<string, string> => ({
+      ...Object.assign({}, ...cuts.map((op) => op.runId === run_id && op.names)),
+      ...data,
+      ...Object.fromEntries(
+        pending.filter((op) => op.runId === run_id).map((op) => [op.nodes, op.name]),
+      ),
+    }),
+    [data, pending, cuts, run_id],
+  );
+}
+
+/** Provides the run and cut in the URL, or else the newest finished clustering at its saved cut. */
+export function ClusteringProvider({ children }: { children: ReactNode }) {
+  const view = useView();
+  const runs = useRuns();
+  const finished = runs.data?.filter((run) => run.request.kind === "cluster" && isUsable(run));
+  const asked = finished?.find(({ id }) => id === Number(view.get("run")));
+  const run = asked ?? finished?.[0];
+  const run_id = run?.id ?? 0;
+  const query = useProjectQuery(
+    ["fixed", "tree", run_id],
+    (path) =>
+      reply(
+        api.GET("/api/projects/{project_id}/runs/{run_id}/tree", {
+          params: { path: { ...path, run_id } },
+        }),
+      ),
+    { enabled: !!run },
+  );
+  const result = query.data;
+  const grown = useMemo((): Grown | undefined => {
+    if (!result) return;
+    const units = unitsOf(result.leaves);
+    const leafOf = new Map(units.map(({ id }, leaf) => [id, leaf]));
+    return { result, tree: new Tree(result), units, leafOf, scale_s: commonScale(units) };
+  }, [result]);
+
+  const names = useNames(run_id);
+  const badRun = !!view.get("run") && !asked;
+  const cuts = useCuts(run_id, grown?.tree, badRun ? null : view.get("cut"));
+  const clustering = useMemo((): Clustering | undefined => {
+    if (!grown || !run || !cuts) return;
+    const { tree } = grown;
+    const { shown, saved, linked } = cuts;
+    const { cut } = shown;
+    const colours = coloursOf(tree, cut);
+    const clusterOf = new Array<Cluster>(tree.leafCount);
+    const clusters = cut.map((nodes, index) => {
+      const key = keyOf(nodes);
+      const name = names[key] ?? "";
+      const leaves = nodes.flatMap((node) => tree.leaves(node));
+      const number = index + 1;
+      const cluster = {
+        key,
+        number,
+        name,
+        title: name || `Cluster ${number}`,
+        colour: colours[index],
+        nodes,
+        leaves,
+      };
+      for (const leaf of leaves) clusterOf[leaf] = cluster;
+      return cluster;
+    });
+    return { ...grown, ...shown, run, saved, linked, names, clusters, clusterOf };
+  }, [grown, run, cuts, names]);
+
+  const failed = runs.error ? runs : query;
+  const state = useMemo(
+    () => ({
+      clustering,
+      none: finished?.length === 0,
+      error: failed.error,
+      refetch: failed.refetch,
+    }),
+    [clustering, finished?.length, failed.error, failed.refetch],
+  );
+  return (
+    <Context value={state}>
+      {children}
+      {clustering && (
+        <CutTrouble clustering={clustering} badCut={!!cuts?.badLink} badRun={badRun} />
+      )}
+    </Context>
+  );
+}
+
+export { useCutter } from "./cutting";
+
+/** A few units that show what these branches hold, the most typical first. */
+export function typicalUnits(
+  { tree, result, units }: Grown,
+  nodes: number[],
+  wanted: number,
+): Unit[] {
+  const largest = nodes.reduce((a, b) => (tree.size[b] > tree.size[a] ? b : a));
+  const leaves = new Set(
+    [largest, ...tree.spread(nodes, wanted + 1)].map((node) => result.exemplars[node]),
+  );
+  return [...leaves].slice(0, wanted).map((leaf) => units[leaf]);
+}
+
+/** How well each leaf fits its cluster at the current cut. */
+export function useFit(clustering: Clustering | undefined, enabled = true) {
+  const run_id = clustering?.run.id ?? 0;
+  const cut = clustering?.cutText;
+  return useProjectQuery(
+    ["fixed", "fit", run_id, cut],
+    (path) =>
+      reply(
+        api.GET("/api/projects/{project_id}/runs/{run_id}/fit", {
+          params: { path: { ...path, run_id }, query: { cut } },
+        }),
+      ),
+    { enabled: !!clustering && enabled },
+  );
+}

@@ -1,0 +1,199 @@
+import { keepPreviousData } from "@tanstack/react-query";
+import { Minus, Plus } from "lucide-react";
+import { Link } from "react-router";
+import { api, reply } from "../api/client";
+import { useProjectQuery } from "../api/queries";
+import { SchemaFacts, useSchemas } from "../api/SchemaForm";
+import { FindingsPlot } from "../figures/FindingsPlot";
+import { Scores, useComparison } from "../labels/comparison";
+import { LabelSetPicker } from "../labels/Labelling";
+import { useLabels } from "../labels/labels";
+import type { Clustering } from "../runs/clustering";
+import { maxClusters, useCutter } from "../runs/cutting";
+import { Copied } from "../runs/Provenance";
+import { RunProgress } from "../runs/RunProgress";
+import { analysesOf, isUnfinished, isUsable, useRuns, useStartRun } from "../runs/runs";
+import { InlineInput } from "../ui/controls";
+import { count } from "../ui/format";
+import { useSettled } from "../ui/hooks";
+import { Failure, Notice } from "../ui/states";
+import { useCanEdit } from "../workspace/Editable";
+import { useView } from "../workspace/view";
+import { useFindings } from "./checks/checks";
+
+const PLOT_HEIGHT = 150;
+
+/** What speaks for one cut or another. */
+export function Evidence({ clustering }: { clustering: Clustering }) {
+  const { result, clusters, run } = clustering;
+  const view = useView();
+  const setCut = useCutter(clustering);
+  const k = clusters.length;
+  const { advice } = result;
+  const cut = useSettled(clustering.cutText, 300);
+  const cautions = useProjectQuery(
+    ["recordings", "cautions", run.id, cut],
+    (path) =>
+      reply(
+        api.GET("/api/projects/{project_id}/runs/{run_id}/cautions", {
+          params: { path: { ...path, run_id: run.id }, query: { cut } },
+        }),
+      ),
+    { placeholderData: keepPreviousData },
+  ).data;
+  const leftOut = result.left_out.id.length;
+  return (
+    <>
+      <section className="stack tight">
+        <h2>How many types?</h2>
+        <div className="row stepper">
+          <button type="button" aria-label="Fewer clusters" onClick={() => setCut(k - 1)}>
+            <Minus />
+          </button>
+          <InlineInput
+            type="number"
+            min={1}
+            max={maxClusters(clustering.tree)}
+            aria-label="Number of clusters"
+            value={String(k)}
+            required
+            onCommit={(text) => text && setCut(Number(text))}
+          />
+          <button type="button" aria-label="More clusters" onClick={() => setCut(k + 1)}>
+            <Plus />
+          </button>
+          <button
+            type="button"
+            className="quiet"
+            disabled={clustering.cutText === String(advice.k)}
+            onClick={() => setCut(advice.k, { level: true })}
+          >
+            {advice.clear ? "Suggested" : "Best guess"}: {advice.k}
+          </button>
+        </div>
+        {clustering.byHand.length > 0 && (
+          <p className="small muted">
+            Changing the number keeps {count(clustering.byHand.length, "cluster")} split off or
+            merged by hand.
+          </p>
+        )}
+        {clustering.linked && (
+          <Notice>
+            This cut is only in this tab’s link. The project’s has{" "}
+            {count(clustering.saved.cut.length, "cluster")}.{" "}
+            <Link className="nowrap" to={view.link("tree", { cut: null })}>
+              Show that
+            </Link>
+          </Notice>
+        )}
+        {advice.clear ? (
+          <p className="small muted">{advice.sentence}</p>
+        ) : (
+          <Notice tone="caution">{advice.sentence}</Notice>
+        )}
+      </section>
+      {(k < result.min_k || k > result.max_k) && (
+        <Notice tone="caution">
+          This method itself gave{" "}
+          {result.min_k === result.max_k
+            ? `only ${result.max_k}`
+            : `${result.min_k} to ${result.max_k}`}{" "}
+          clusters. Other cuts just arrange the units by likeness.
+        </Notice>
+      )}
+      <Agreement clustering={clustering} />
+      <FindingsPlot figure={result.evidence} height={PLOT_HEIGHT} k={k} onK={setCut} />
+      {cautions?.map((caution) => (
+        <Notice key={caution} tone="caution">
+          {caution}
+        </Notice>
+      ))}
+      <Curve clustering={clustering} kind="bic-over-k" action="Add the fit curve (BIC)" />
+      <Curve clustering={clustering} kind="split-half" action="Add the stability curve" />
+      {leftOut > 0 && (
+        <Notice>
+          <Link to={view.link("units", { by: "cluster", group: "none" })}>
+            {count(leftOut, "unit")}
+          </Link>{" "}
+          {leftOut > 1 ? "were" : "was"} set aside as junk or unusable.
+        </Notice>
+      )}
+      <details>
+        <summary>How this tree was made</summary>
+        <div className="stack">
+          <p className="small muted">{result.height_meaning}</p>
+          <SchemaFacts schema={useSchemas()?.Recipe} values={result.recipe} />
+        </div>
+      </details>
+    </>
+  );
+}
+
+function Agreement({ clustering }: { clustering: Clustering }) {
+  const view = useView();
+  const { set } = useLabels();
+  const { data } = useComparison(
+    set && `set:${set.id}`,
+    `run:${clustering.run.id}:${clustering.cutText}`,
+  );
+  if (!set) return null;
+  return (
+    <section className="stack tight" aria-label="Agreement with labels">
+      <LabelSetPicker label="Agreement with" />
+      {data?.scores && <Scores scores={data.scores} />}
+      <p className="small muted">
+        {data && `On ${count(data.units, "labelled unit")}; 1 is a perfect match. `}
+        <Copied comparison={data} />
+        <Link className="nowrap" to={view.link("compare")}>
+          See where they differ
+        </Link>
+      </p>
+    </section>
+  );
+}
+
+/** The newest analysis of one kind as a curve over K, or a button that starts one. */
+function Curve(props: {
+  clustering: Clustering;
+  kind: "bic-over-k" | "split-half";
+  action: string;
+}) {
+  const { clustering, kind } = props;
+  const start = useStartRun();
+  const setCut = useCutter(clustering);
+  const run = analysesOf(useRuns().data, clustering.run.id).find(
+    ({ request, state }) => request.settings.kind === kind && state !== "cancelled",
+  );
+  const figure = useFindings(run && isUsable(run) ? run.id : undefined).data?.figures[0];
+  const canEdit = useCanEdit();
+  if (figure)
+    return (
+      <FindingsPlot
+        figure={figure}
+        height={PLOT_HEIGHT}
+        k={clustering.clusters.length}
+        onK={setCut}
+      />
+    );
+  if (run && isUnfinished(run)) return <RunProgress run={run} />;
+  if (!canEdit) return null;
+  return (
+    <>
+      <button
+        type="button"
+        disabled={start.isPending}
+        onClick={() =>
+          start.mutate({
+            kind: "analysis",
+            run_id: clustering.run.id,
+            cut: clustering.cutText,
+            settings: { kind },
+          })
+        }
+      >
+        {props.action}
+      </button>
+      <Failure error={start.error ?? (run?.state === "failed" ? new Error(run.message) : null)} />
+    </>
+  );
+}

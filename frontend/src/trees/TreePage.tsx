@@ -1,0 +1,281 @@
+import { SecretDialog } from "../ui/SecretDialog";
+import { Editable } from "../workspace/Editable";
+import "./tree.css";
+import { FileText, Link2, Maximize2, Merge, Tags, ZoomIn, ZoomOut } from "lucide-react";
+import { useMemo, useState } from "react";
+import { Link } from "react-router";
+import { projectUrl } from "../api/client";
+import { useProjectId } from "../api/queries";
+import { Figure } from "../figures/Figure";
+import { NewLabelSetDialog } from "../labels/Labelling";
+import { useLabelSets, useLabels } from "../labels/labels";
+import { type Cluster, type Clustering, typicalUnits, useClustering } from "../runs/clustering";
+import { keyOf, leftmost, merge, split } from "../runs/cuts/cuts";
+import { useCutter } from "../runs/cutting";
+import { RunPicker, WithoutClustering } from "../runs/RunPicker";
+import { Page } from "../shell/Page";
+import { playKeys } from "../sound/player";
+import { IconButton } from "../ui/controls";
+import { clamp, count, duration } from "../ui/format";
+import { useKeys, useSize } from "../ui/hooks";
+import { GroupingPicker, grouped, Legend, useGrouping } from "../units/grouping";
+import { useSelection, useShownUnits } from "../workspace/editor/selection";
+import { useKeptInUrl, useView } from "../workspace/view";
+import { BRANCH_EXAMPLES } from "./BranchCard";
+import { CLUSTER_EXAMPLES, ClusterCard } from "./ClusterCard";
+import { Dendrogram, FIRM_SUPPORT } from "./Dendrogram";
+import { Evidence } from "./Evidence";
+import type { Zoom } from "./layout";
+
+export function TreePage() {
+  const clustering = useClustering();
+  return clustering ? (
+    <TreeView key={clustering.run.id} clustering={clustering} />
+  ) : (
+    <WithoutClustering title="Tree" />
+  );
+}
+
+/** The stretch of leaves in view, kept within the tree and in the URL. */
+function useZoom(leafCount: number) {
+  const view = useView();
+  const [asked, setAsked] = useState<Zoom>(() => {
+    const [from, to] = (view.get("zoom") ?? "").split("-").map(Number);
+    return to > from ? [from, to] : [0, leafCount];
+  });
+  const zoom = useMemo((): Zoom => {
+    const span = clamp(asked[1] - asked[0], Math.min(8, leafCount), leafCount);
+    const from = clamp((asked[0] + asked[1] - span) / 2, 0, leafCount - span);
+    return [from, from + span];
+  }, [asked, leafCount]);
+  useKeptInUrl({ zoom: zoom[1] - zoom[0] < leafCount ? zoom.map(Math.round).join("-") : null });
+  return [zoom, setAsked] as const;
+}
+
+function TreeView({ clustering }: { clustering: Clustering }) {
+  const { tree, cut, clusters, run } = clustering;
+  const projectId = useProjectId();
+  const view = useView();
+  const setCut = useCutter(clustering);
+  const hasLabels = useLabelSets().data?.some(({ from_run }) => from_run === run.id);
+  const grouping = useGrouping(`set:${useLabels().set?.id}`);
+  const legend = useMemo(() => grouped(grouping, clustering.units), [grouping, clustering.units]);
+  const selected = useShownUnits(clustering.units).length;
+  const [zoom, setZoom] = useZoom(tree.leafCount);
+  const [hovered, setHovered] = useState<number | null>(null);
+  const [chosenKey, setChosenKey] = useState<string>();
+  const [tickedKeys, setTickedKeys] = useState<string[]>([]);
+  // The cut is noted when the dialog opens, so that what is saved is what was on screen.
+  const [saving, setSaving] = useState<Clustering>();
+  const [link, setLink] = useState<string>();
+  const [naming, setNaming] = useState<Cluster>();
+  // A cluster whose name is being typed keeps its card, even if someone else cuts it away.
+  const cards =
+    naming && !clusters.some(({ key }) => key === naming.key)
+      ? [...clusters, naming].sort((a, b) => leftmost(tree, a.nodes) - leftmost(tree, b.nodes))
+      : clusters;
+  // Nor may a run that finishes meanwhile take this one's place.
+  const pinRun = () => view.set({ run: run.id });
+
+  const [measure, { width }] = useSize();
+  const columns = Math.max(Math.floor(width / (width > 1100 ? 320 : 262)), 1);
+
+  const at = clusters.findIndex(({ key }) => key === chosenKey);
+  const ticked = clusters.flatMap(({ key }, index) => (tickedKeys.includes(key) ? index : []));
+  const mergeTicked = () => {
+    if (ticked.length < 2) return;
+    const merged = merge(tree, cut, ticked);
+    const [largest] = ticked
+      .map((index) => clusters[index])
+      .filter(({ name }) => name)
+      .sort((a, b) => b.leaves.length - a.leaves.length);
+    const nodes = keyOf(merged[merged.length - 1]);
+    setCut(merged, { names: largest && { [nodes]: largest.name } });
+    setTickedKeys([]);
+  };
+  const step = (by: number) => setChosenKey(clusters[clamp(at + by, 0, clusters.length - 1)].key);
+  const zoomBy = (factor: number) => {
+    const grow = ((zoom[1] - zoom[0]) * (factor - 1)) / 2;
+    setZoom([zoom[0] - grow, zoom[1] + grow]);
+  };
+  useKeys({
+    ...playKeys(projectId, () => {
+      if (hovered !== null) return typicalUnits(clustering, [hovered], BRANCH_EXAMPLES);
+      if (at >= 0) return typicalUnits(clustering, cut[at], CLUSTER_EXAMPLES);
+      return cut.flatMap((nodes) => typicalUnits(clustering, nodes, 1));
+    }),
+    "+": () => setCut(clusters.length + 1),
+    "=": () => setCut(clusters.length + 1),
+    "-": () => setCut(clusters.length - 1),
+    ArrowLeft: () => step(-1),
+    ArrowRight: () => step(1),
+    s: () => at >= 0 && setCut(split(tree, cut, at)),
+    m: mergeTicked,
+    Escape: () => {
+      setChosenKey(undefined);
+      setTickedKeys([]);
+      useSelection.getState().select([]);
+    },
+  });
+
+  const tools = (
+    <>
+      <GroupingPicker label="Strip shows" grouping={grouping} />
+      <span className="row tight">
+        <IconButton
+          icon={ZoomIn}
+          label="Zoom in (or double-click a branch)"
+          onClick={() => zoomBy(0.5)}
+        />
+        <IconButton icon={ZoomOut} label="Zoom out" onClick={() => zoomBy(2)} />
+        <IconButton icon={Maximize2} label="Whole tree" onClick={() => zoomBy(tree.leafCount)} />
+      </span>
+    </>
+  );
+  return (
+    <Page
+      title="Tree"
+      sounds
+      tools={
+        <>
+          <RunPicker />
+          <IconButton
+            icon={Link2}
+            label="Copy a link to this cut"
+            onClick={() =>
+              setLink(location.origin + view.link("tree", { run: run.id, cut: clustering.cutText }))
+            }
+          />
+          {hasLabels ? (
+            <Link
+              className="button"
+              title="Write up this cut, or the labels saved from it"
+              to={view.link("export")}
+            >
+              <FileText />
+              Report…
+            </Link>
+          ) : (
+            <a
+              className="button"
+              download
+              title="Write this cut up as one page that opens offline"
+              href={projectUrl(projectId, `runs/${run.id}/exports/report`, {
+                cut: clustering.cutText,
+              })}
+            >
+              <FileText />
+              Report
+            </a>
+          )}
+        </>
+      }
+      aside={<Evidence clustering={clustering} />}
+    >
+      <Figure
+        title={`Tree of ${count(tree.leafCount, "unit")}`}
+        className="card tree-figure"
+        tools={tools}
+      >
+        <Dendrogram
+          clustering={clustering}
+          grouping={grouping}
+          zoom={zoom}
+          onZoom={setZoom}
+          chosen={clusters[at]}
+          onChoose={({ key }) => setChosenKey(key)}
+          hovered={hovered}
+          onHover={setHovered}
+        />
+        <div className="row keys">
+          <Legend title="Lower strip:" groups={legend} />
+          <p
+            className="muted nowrap"
+            title={`A filled dot marks a branch that keeps at least ${100 * FIRM_SUPPORT}% of its make-up when the units are resampled.`}
+          >
+            ● survives resampling ○ does not
+          </p>
+        </div>
+      </Figure>
+      <div className="row">
+        <h2 className="nowrap">{count(clusters.length, "cluster")}</h2>
+        <p className="muted small grow clip">
+          Click a picture to hear it, or a branch to select it. A picture is{" "}
+          {duration(clustering.scale_s)} wide.
+        </p>
+        {selected > 0 && (
+          <Link className="small nowrap" to={view.link("units", { group: "selected" })}>
+            See {selected} selected
+          </Link>
+        )}
+        <button
+          type="button"
+          disabled={ticked.length < 2}
+          title="Tick two or more clusters first"
+          onClick={mergeTicked}
+        >
+          <Merge />
+          Merge
+        </button>
+        <Editable>
+          <button
+            type="button"
+            onClick={() => {
+              pinRun();
+              setSaving(clustering);
+            }}
+          >
+            <Tags />
+            Save as labels
+          </button>
+        </Editable>
+      </div>
+      <ul
+        ref={measure}
+        className="plain-list scroll cluster-cards"
+        style={{ gridTemplateColumns: `repeat(${columns}, minmax(0, 1fr))` }}
+        aria-label="Clusters"
+      >
+        {width > 0 &&
+          cards.map((cluster) => (
+            <ClusterCard
+              key={cluster.key}
+              clustering={clustering}
+              cluster={cluster}
+              pictureWidth={Math.floor(((width + 8) / columns - 32) / CLUSTER_EXAMPLES)}
+              gone={!clusters.includes(cluster)}
+              chosen={cluster.key === chosenKey}
+              ticked={tickedKeys.includes(cluster.key)}
+              onNaming={(typing) => {
+                if (typing) pinRun();
+                setNaming(typing ? cluster : undefined);
+              }}
+              onChoose={() => setChosenKey(cluster.key)}
+              onTick={() =>
+                setTickedKeys((keys) =>
+                  keys.includes(cluster.key)
+                    ? keys.filter((key) => key !== cluster.key)
+                    : [...keys, cluster.key],
+                )
+              }
+              onSplit={() => setCut(split(tree, cut, clusters.indexOf(cluster)))}
+            />
+          ))}
+      </ul>
+      {saving && (
+        <NewLabelSetDialog
+          title="Save these clusters as labels"
+          name={`Run ${run.id}, ${count(saving.clusters.length, "type")}`}
+          hint="Each unit gets its cluster’s name, or else its number. You can then correct labels one by one."
+          copyOf={`run:${run.id}:${saving.cutText}`}
+          onClose={() => setSaving(undefined)}
+        />
+      )}
+      {link && (
+        <SecretDialog title="Link to this cut" secret={link} onClose={() => setLink(undefined)}>
+          It shows this run at this cut to anyone in the project, however the cut moves later.
+        </SecretDialog>
+      )}
+    </Page>
+  );
+}
