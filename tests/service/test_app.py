@@ -86,5 +86,14 @@ def test_it_will_not_listen_beyond_this_computer_without_a_login(tmp_path):
 
 
 def test_the_web_process_starts_without_the_heavy_libraries():
-    code = "import sys, songtree.service.app; print({'numba', 'librosa', 'sklearn'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+    heavy = {"numba", "librosa", "sklearn", "matplotlib", "pandas"}
+    assert loaded_by("songtree.service.app", heavy) == "set()"
+
+
+def loaded_by(module, libraries):
+    code = f"import sys, {module}; print({libraries} & set(sys.modules))"
+    return subprocess.check_output([sys.executable, "-c", code], text=True).strip()
+
+
+def test_a_runs_process_starts_without_the_database():
+    assert loaded_by("songtree.service.runs.child", {"sqlalchemy", "fastapi"}) == "set()"

@@ -18,8 +18,10 @@ from songtree.service.recordings.integrity import lost_among
 from songtree.service.results.clusterings import Result
 from songtree.service.results.frozen import recording_names
 from songtree.service.results.integrity import is_damaged
-from songtree.service.results.job import VERSIONS_FILE, AnalysisRequest, SegmentRequest
+from songtree.service.results.job import VERSIONS_FILE
 from songtree.service.results.labellings import Labelling, load_labelling
+from songtree.service.runs.kinds.analysis import AnalysisRequest
+from songtree.service.runs.kinds.segment import SegmentRequest
 from songtree.service.runs.provenance import Present
 from songtree.service.storage import ProjectFiles
 from songtree.service.tables.history import Edit

@@ -11,8 +11,8 @@ from songtree.service.editor import Editor
 from songtree.service.installation import Installation
 from songtree.service.labels.editing import create_label_set, set_labels
 from songtree.service.recordings.library import add_recording
-from songtree.service.results.job import ClusterRequest
 from songtree.service.runs.execution import execute
+from songtree.service.runs.kinds.cluster import ClusterRequest
 from songtree.service.runs.queueing import queue_run
 from songtree.service.tables.labels import LabelSet
 from songtree.service.tables.projects import Project

@@ -39,7 +39,7 @@ from songtree.service.projects.unzipping import MAX_EXPANSION, Unzipped, unzip
 from songtree.service.recordings.integrity import audio_loss, examine
 from songtree.service.recordings.library import put_in_place
 from songtree.service.results.integrity import DamagedError, is_damaged, write_checksums
-from songtree.service.results.job import RunRequest
+from songtree.service.runs.kinds import request_of
 from songtree.service.storage import ProjectFiles, Storage, flush, sha256_of
 from songtree.service.tables import PROJECT_TABLES
 from songtree.service.tables.history import Edit
@@ -56,7 +56,6 @@ _MEMBER = re.compile(
     rf"|audio/[0-9a-f]{{64}}|{RUN_FILE.pattern}",
     re.ASCII,
 )
-_REQUEST: TypeAdapter[RunRequest] = TypeAdapter(RunRequest)
 _HASH: TypeAdapter[str] = TypeAdapter(Annotated[str, Field(pattern="^[0-9a-f]{64}$")])
 
 
@@ -242,7 +241,7 @@ class _Opening:
 def _row(model: type[InProject], line: bytes) -> Row:
     row = row_model(model).model_validate_json(line).model_dump()
     if model is Run:
-        _REQUEST.validate_python(row["request"])
+        request_of(row["request"])
     if model is Recording:
         _HASH.validate_python(row["sha256"])
     if model is Edit:

@@ -3,71 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import isnan
-from typing import Annotated, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict
 
-from songtree.audio.segmentation import SegmentSettings
 from songtree.audio.source import Audio, Span
-from songtree.pipeline.checks import AnalysisSettings
-from songtree.pipeline.dictionary import DictionarySettings
-from songtree.pipeline.settings import ClusterSettings
 from songtree.service.storage import ProjectFiles, flush
-from songtree.service.web.schemas import Body, Channel, Cut, Id, LabellingName, Name
-
-_Recordings = Annotated[list[Id] | None, Field(min_length=1, description="Null means all")]
-
-
-class SegmentRequest(Body):
-    """Find units in recordings."""
-
-    kind: Literal["segment"]
-    settings: SegmentSettings = SegmentSettings()
-    recording_ids: _Recordings = None
-    channel: Channel = 0
-
-
-class ClusterRequest(Body):
-    """Sort the units of recordings into types."""
-
-    kind: Literal["cluster"]
-    settings: ClusterSettings = ClusterSettings()
-    recording_ids: _Recordings = None
-
-
-class AnalysisRequest(Body):
-    """Examine a finished clustering."""
-
-    kind: Literal["analysis"]
-    run_id: Id
-    settings: AnalysisSettings
-    label_set_id: Id | None = None
-    cut: Cut | None = Field(None, description="Where the tree is cut. By default, as last saved")
-
-
-class DictionaryRequest(Body):
-    """Learn a dictionary of types from a label set or a cut."""
-
-    kind: Literal["dictionary"]
-    name: Name
-    labelling: LabellingName | None = Field(description="Null only for one that was imported")
-    settings: DictionarySettings = DictionarySettings()
-
-
-class MatchRequest(Body):
-    """Ask a dictionary what it makes of the units of recordings. It changes no label."""
-
-    kind: Literal["match"]
-    run_id: Id = Field(description="The dictionary")
-    recording_ids: _Recordings = None
-
-
-RunRequest = Annotated[
-    SegmentRequest | ClusterRequest | AnalysisRequest | DictionaryRequest | MatchRequest,
-    Field(discriminator="kind"),
-]
 
 UNIT_FIELDS = np.dtype(
     [
@@ -103,7 +46,8 @@ class Source(BaseModel):
 
 
 class Inputs(BaseModel):
-    request: RunRequest
+    request: dict[str, Any] = {}
+    """What was asked for, as `runs.kinds` reads it."""
     sources: list[Source]
     parent_attempt: int = 0
     labels: Sequence[str | None] | None = None
@@ -145,14 +89,6 @@ class Job:
         return cls(inputs, np.load(folder / "units.npy"))
 
 
-class Found(BaseModel):
-    """The result of a segmentation: spans by recording id."""
-
-    channel: int
-    spans: dict[int, list[tuple[float, float]]]
-
-
-FOUND_FILE = "found.json"
 DICTIONARY_FILE = "dictionary.npz"
 MATCHES_FILE = "matches.json"
 VERSIONS_FILE = "versions.json"

@@ -1,12 +1,11 @@
 """Routes that compare label sets and cuts, and that serve the review of their differences."""
 
-from collections import Counter, defaultdict
 from typing import Annotated
 
 from fastapi import APIRouter, Query
 from sqlalchemy import select
 
-from songtree.analysis import agreement
+from songtree.analysis.agreement import Contingency
 from songtree.errors import InputError
 from songtree.service.db import find
 from songtree.service.editor import Saved
@@ -72,27 +71,19 @@ def compare(
     if recording_id:
         inside = select(Unit.id).filter_by(project_id=project.id, recording_id=recording_id)
         shared &= set(db.scalars(inside))
-    cells: dict[tuple[str, str], list[int]] = defaultdict(list)
-    for unit_id in sorted(shared):
-        cells[first.labels[unit_id], second.labels[unit_id]].append(unit_id)
-    used_rows = Counter(first.labels[unit_id] for unit_id in shared)
-    used_columns = {column for _, column in cells}
-    shown = [name for name in first.types if name in used_rows]
+    ids = sorted(shared)
+    table = Contingency(*([side.labels[unit_id] for unit_id in ids] for side in (first, second)))
+    shown = [name for name in first.types if name in table.rows]
     if len(shown) > _FEW_ROWS:
-        shown.sort(key=used_rows.__getitem__, reverse=True)
+        shown.sort(key=table.rows.__getitem__, reverse=True)
     row_of = {name: i for i, name in enumerate(shown)}
-    column_of = {name: i for i, name in enumerate(filter(used_columns.__contains__, second.types))}
+    column_of = {name: i for i, name in enumerate(filter(table.columns.__contains__, second.types))}
     if len(row_of) * len(column_of) > MAX_CELLS:
         raise InputError(f"{len(row_of):,} by {len(column_of):,} types are too many to compare.")
     scores = None
     if shared:
-        a, b = ([side.labels[unit_id] for unit_id in shared] for side in (first, second))
-        scores = Scores(
-            butler=agreement.butler_score(a, b),
-            v_measure=agreement.v_measure(a, b),
-            ari=agreement.adjusted_rand_index(a, b),
-            kappa=None if first.is_cut or second.is_cut else agreement.cohens_kappa(a, b),
-        )
+        kappa = None if first.is_cut or second.is_cut else table.kappa()
+        scores = Scores(**table.agreement()._asdict(), kappa=kappa)
     return ComparisonOut(
         units=len(shared),
         copied=len(shared & (first.copied | second.copied) & first.chosen & second.chosen),
@@ -100,7 +91,8 @@ def compare(
         rows=list(row_of),
         columns=list(column_of),
         cells=[
-            Cell(row=row_of[r], column=column_of[c], unit_ids=ids) for (r, c), ids in cells.items()
+            Cell(row=row_of[r], column=column_of[c], unit_ids=[ids[at] for at in own])
+            for (r, c), own in table.cells.items()
         ],
     )
 

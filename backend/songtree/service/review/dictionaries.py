@@ -10,7 +10,6 @@ from songtree.service.db import find, now
 from songtree.service.results.job import (
     DICTIONARY_FILE,
     UNIT_FIELDS,
-    DictionaryRequest,
     Inputs,
     Job,
 )
@@ -20,6 +19,7 @@ from songtree.service.results.suggestions import (
     load_dictionary,
     suggestions_of,
 )
+from songtree.service.runs.kinds.dictionary import DictionaryRequest
 from songtree.service.runs.routes import RunOut
 from songtree.service.tables.projects import lock_project
 from songtree.service.tables.runs import Run
@@ -63,7 +63,7 @@ def import_dictionary(
     folder = files.attempt(run.id, run.attempt)
     folder.mkdir(parents=True, exist_ok=True)
     upload.path.replace(folder / DICTIONARY_FILE)
-    Job(Inputs(request=request, sources=[]), np.empty(0, UNIT_FIELDS)).save(files, run.id)
+    Job(Inputs(request=run.request, sources=[]), np.empty(0, UNIT_FIELDS)).save(files, run.id)
     db.add(run)
     db.commit()
     return RunOut.model_validate(run)

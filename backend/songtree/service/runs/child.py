@@ -20,8 +20,9 @@ from songtree.errors import InputError
 from songtree.progress import Progress, silent
 from songtree.service.recordings.integrity import require_whole
 from songtree.service.results.integrity import load_job, require_intact, write_checksums
-from songtree.service.results.job import AnalysisRequest, Job, MatchRequest, SegmentRequest
-from songtree.service.runs.computing import compute
+from songtree.service.results.job import Job
+from songtree.service.runs.kinds import request_of
+from songtree.service.runs.kinds.kind import Work
 from songtree.service.runs.status import SHARED_FOLDER, Status
 from songtree.service.storage import ProjectFiles, flush
 
@@ -58,17 +59,20 @@ def _shared_folder(folder: Path) -> Path:
 
 def _require_audio(files: ProjectFiles, job: Job) -> None:
     used = set(job.units["recording_id"].tolist())
-    everything = isinstance(job.inputs.request, SegmentRequest)
-    require_whole(files, [each for each in job.inputs.sources if everything or each.id in used])
+    # A run that has no units works on whole recordings.
+    require_whole(files, [each for each in job.inputs.sources if not used or each.id in used])
 
 
 def _checked_job(files: ProjectFiles, run_id: int) -> Job:
     job = load_job(files, run_id)
-    if isinstance(request := job.inputs.request, AnalysisRequest | MatchRequest):
-        kind = "cluster" if isinstance(request, AnalysisRequest) else "dictionary"
-        require_intact(files, request.run_id, job.inputs.parent_attempt, kind)
+    if parent := request_of(job.inputs.request).parent():
+        require_intact(files, parent[0], job.inputs.parent_attempt, parent[1])
     _require_audio(files, job)
     return job
+
+
+def _compute(files: ProjectFiles, job: Job, folder: Path, progress: Progress) -> str:
+    return request_of(job.inputs.request).compute(Work(files, job, folder, progress))
 
 
 def _lead(files: ProjectFiles, run_id: int, folder: Path, shared: bool) -> None:
@@ -78,7 +82,7 @@ def _lead(files: ProjectFiles, run_id: int, folder: Path, shared: bool) -> None:
                 _shared_folder(folder).mkdir(parents=True)
                 stack.enter_context(sharing(_shared_folder(folder)))
             job = _checked_job(files, run_id)
-            message = compute(files, run_id, folder, _reporter(folder))
+            message = _compute(files, job, folder, _reporter(folder))
         # Once more, so that audio that changed on the way cannot pass for a result.
         _require_audio(files, job)
         shutil.rmtree(folder / SHARED_FOLDER, ignore_errors=True)
@@ -100,7 +104,7 @@ def _help(files: ProjectFiles, run_id: int, folder: Path) -> None:
     # Errors are the leader's to report, and its folder vanishes when it ends.
     with suppress(InputError, OSError), sharing(shared):
         own = Path(mkdtemp(dir=shared))
-        compute(files, run_id, own, silent)
+        _compute(files, load_job(files, run_id), own, silent)
 
 
 def main(part: str, root: str, run_id: str, attempt: str, parent_pid: str) -> None:

@@ -16,15 +16,10 @@ from songtree.service.db import find
 from songtree.service.results.clusterings import load_result
 from songtree.service.results.frozen import current_units, moved, units_in
 from songtree.service.results.integrity import load_job
-from songtree.service.results.job import (
-    AnalysisRequest,
-    ClusterRequest,
-    DictionaryRequest,
-    Job,
-    MatchRequest,
-    Units,
-)
+from songtree.service.results.job import Job, Units
 from songtree.service.results.labellings import Labelling, load_labelling, saved_cut
+from songtree.service.runs.kinds import request_of
+from songtree.service.runs.kinds.kind import Basis
 from songtree.service.storage import ProjectFiles
 from songtree.service.tables.runs import Run
 from songtree.service.web.schemas import Reply
@@ -89,19 +84,13 @@ class Present:
             return None
 
     def _provenance(self, run: Run, job: Job) -> Provenance:
-        request, sources = job.inputs.request, [count(len(job.units), "unit")]
-        changes: dict[Part, str] = {}
-        if isinstance(request, AnalysisRequest):
-            changes["units"] = self.unit_changes(request.run_id)
-            if request.settings.uses_cut:
-                then, changes["cut"] = self._cut(job, request)
-                sources.append(f"the tree cut into {then}")
-            name = f"set:{request.label_set_id}" if job.inputs.labels is not None else None
-        else:
-            changes["units"] = self.unit_changes(run.id)
-            name = request.labelling if isinstance(request, DictionaryRequest) else None
-        if name:
-            title, part, change = self._labels(job, name)
+        basis, sources = request_of(job.inputs.request).basis(), [count(len(job.units), "unit")]
+        changes: dict[Part, str] = {"units": self.unit_changes(basis.tree_id or run.id)}
+        if basis.tree_id and basis.cut:
+            then, changes["cut"] = self._cut(job, basis.tree_id, basis)
+            sources.append(f"the tree cut into {then}")
+        if basis.labelling:
+            title, part, change = self._labels(job, basis.labelling, is_check=bool(basis.tree_id))
             sources.append(title)
             changes[part] = change
         since = "; ".join(filter(None, changes.values()))
@@ -113,24 +102,24 @@ class Present:
 
     def _unit_changes(self, run_id: int) -> str:
         job, now = _job(self._files, run_id), self.units
-        if isinstance(job.inputs.request, DictionaryRequest):
+        basis = request_of(job.inputs.request).basis()
+        now = units_in(now, basis.recording_ids)
+        if basis.own_units_only:
             now = now[np.isin(now["id"], job.units["id"])]
-        elif isinstance(job.inputs.request, ClusterRequest | MatchRequest):
-            now = units_in(now, job.inputs.request.recording_ids)
         return str(UnitChanges.between(job.units, now))
 
     def _cut_of(self, tree: Run) -> str | None:
         return self._cuts.get(tree.id) or saved_cut(self._db, tree)
 
-    def _cut(self, job: Job, request: AnalysisRequest) -> tuple[int, str]:
+    def _cut(self, job: Job, tree_id: int, basis: Basis) -> tuple[int, str]:
         """How many clusters the check had, and how the cut now differs in what matters to it."""
-        tree = find(self._db, Run, self._project_id, request.run_id)
+        tree = find(self._db, Run, self._project_id, tree_id)
         result = load_result(self._files, tree)
         then, now = (result.partition(cut) for cut in (job.inputs.cut, self._cut_of(tree)))
         old, new = int(then.max()) + 1, int(now.max()) + 1
         if old != new:
             return old, f"the tree has been cut into {new}"
-        regrouped = request.settings.uses_cut == "clusters" and not np.array_equal(then, now)
+        regrouped = basis.cut == "clusters" and not np.array_equal(then, now)
         return old, "the clusters have been rearranged" * regrouped
 
     def _labelling(self, name: str) -> Labelling | None:
@@ -140,12 +129,11 @@ class Present:
         except InputError:
             return None
 
-    def _labels(self, job: Job, name: str) -> tuple[str, Part, str]:
+    def _labels(self, job: Job, name: str, *, is_check: bool) -> tuple[str, Part, str]:
         now = self.labelling(name)
         if now is None:
             return "labels", "labels", "those labels have been deleted"
         then = dict(zip(job.units["id"].tolist(), job.inputs.labels or (), strict=True))
-        is_check = isinstance(job.inputs.request, AnalysisRequest)
         labels = now.independent if is_check else now.labels
         # A deleted unit takes its label with it, which is no change of labels.
         considered = set(self.units["id"].tolist()) & (

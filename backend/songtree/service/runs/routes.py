@@ -8,8 +8,8 @@ from sqlalchemy import or_, select, update
 from songtree.service.db import find, now
 from songtree.service.results.clusterings import close_results
 from songtree.service.results.integrity import is_damaged
-from songtree.service.results.job import RunRequest
 from songtree.service.runs.delivery import Delivery
+from songtree.service.runs.kinds import RunRequest
 from songtree.service.runs.provenance import Present, Provenance
 from songtree.service.runs.queueing import queue_run
 from songtree.service.tables.projects import Project, lock_project

@@ -6,7 +6,6 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from songtree.service.db import Base, InProject, now, refers
 
-Kind = Literal["segment", "cluster", "analysis", "dictionary", "match"]
 State = Literal["queued", "running", "done", "failed", "cancelled"]
 Response = Literal["accepted", "rejected", "cleared"]
 UNFINISHED: tuple[State, ...] = ("queued", "running")
@@ -19,7 +18,7 @@ class Run(InProject):
     __table_args__ = (refers("parent_id", "runs", cascade=True), Index(None, "state"))
 
     id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
-    kind: Mapped[Kind] = mapped_column(Text)
+    kind: Mapped[str]
     parent_id: Mapped[int | None]
     """The clustering that an analysis examines, or the dictionary that a match uses."""
     request: Mapped[dict[str, Any]]

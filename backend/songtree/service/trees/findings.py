@@ -10,7 +10,8 @@ from songtree.pipeline.checks import distance_matrix, report
 from songtree.pipeline.findings import Findings
 from songtree.service.db import find
 from songtree.service.results.clusterings import result_folder
-from songtree.service.results.job import AnalysisRequest, Job
+from songtree.service.results.job import Job
+from songtree.service.runs.kinds.analysis import AnalysisRequest
 from songtree.service.storage import ProjectFiles
 from songtree.service.tables.labels import LabelSet
 from songtree.service.tables.runs import Run

@@ -1,0 +1,20 @@
+"""The kinds of run, a file each. A new one joins the union below, and nothing else changes.
+
+A run's child process loads these, so they import no database code, and kernels only when computing.
+"""
+
+from typing import Annotated
+
+from pydantic import Field, TypeAdapter
+
+from songtree.service.runs.kinds.analysis import AnalysisRequest
+from songtree.service.runs.kinds.cluster import ClusterRequest
+from songtree.service.runs.kinds.dictionary import DictionaryRequest
+from songtree.service.runs.kinds.match import MatchRequest
+from songtree.service.runs.kinds.segment import SegmentRequest
+
+RunRequest = Annotated[
+    SegmentRequest | ClusterRequest | AnalysisRequest | DictionaryRequest | MatchRequest,
+    Field(discriminator="kind"),
+]
+request_of = TypeAdapter[RunRequest](RunRequest).validate_python

@@ -1,0 +1,38 @@
+import json
+from typing import TYPE_CHECKING, Literal
+
+from songtree.pipeline import clustering, recipes
+from songtree.pipeline.settings import ClusterSettings
+from songtree.service.results.job import VERSIONS_FILE, Job
+from songtree.service.runs.kinds.kind import Basis, RecordingIds, RunKind, Work
+from songtree.wording import count
+
+if TYPE_CHECKING:
+    from songtree.service.runs.freezing import Freezer
+
+
+class ClusterRequest(RunKind):
+    """Sort the units of recordings into types."""
+
+    kind: Literal["cluster"]
+    settings: ClusterSettings = ClusterSettings()
+    recording_ids: RecordingIds = None
+
+    def freeze(self, project: "Freezer") -> Job:
+        job = project.units(self.recording_ids)
+        recipes.check(job.spans(project.files), self.settings)
+        return job
+
+    def compute(self, work: Work) -> str:
+        from songtree.report import versions
+
+        result = clustering.cluster(work.spans, self.settings, work.progress, cache=work.cache)
+        result.save(work.folder)
+        (work.folder / VERSIONS_FILE).write_text(json.dumps(versions()), encoding="utf-8")
+        message = f"{count(len(result.kept), 'unit')} in {count(result.k, 'cluster')}"
+        if len(result.landmarks) < len(result.kept):
+            message += f", by way of {len(result.landmarks):,} landmarks"
+        return work.naming_the_slow(message, result.recipe)
+
+    def basis(self) -> Basis:
+        return Basis(self.recording_ids)
