@@ -4,7 +4,7 @@ from pydantic import Field
 
 from songtree.errors import InputError
 from songtree.pipeline import checks
-from songtree.pipeline.checks.settings import AnalysisSettings
+from songtree.pipeline.checks import AnalysisSettings
 from songtree.pipeline.result import Clustering
 from songtree.service.results.job import Inputs, Job
 from songtree.service.runs.kinds.kind import Basis, RunKind, Work
