@@ -9,6 +9,7 @@ from sklearn.decomposition import PCA
 from songtree.analysis.arrays import Sequences
 from songtree.analysis.features import dynamics, projections, scales
 from songtree.analysis.features.fourier import inner_taper, power_spectra
+from songtree.analysis.features.noise import noise_floor
 from songtree.analysis.features.spectra import Spectrometer, above_noise
 
 
@@ -87,6 +88,18 @@ def test_one_sound_has_one_spectrogram_at_any_sample_rate():
     expected = power(16_000)
     for rate_hz in 25_057, 44_100, 192_000:
         np.testing.assert_allclose(power(rate_hz), expected, atol=0.1 * expected.max())
+
+
+@pytest.mark.parametrize("quantile", [0.1, 0.3])
+def test_the_floor_is_the_mean_of_the_noise_however_loud_the_calls(quantile):
+    rng, averaged = np.random.default_rng(0), np.array([1, 3, 20])
+    bins = np.abs(np.fft.rfft(rng.normal(0, 5, (20_000, 64)))[:, 1:25]) ** 2 / 64
+    power = np.add.reduceat(bins, [0, 1, 4], axis=1) / averaged
+    power[::40] += 1e6
+    np.testing.assert_allclose(noise_floor(power, quantile, averaged=averaged), 25, rtol=0.07)
+    under = (power < noise_floor(power, quantile)).mean(axis=0)
+    np.testing.assert_allclose(under, quantile, atol=1e-3)
+    assert noise_floor(power[:0], quantile).tolist() == [0, 0, 0]
 
 
 def test_levels_above_noise_do_not_depend_on_gain():

@@ -5,6 +5,7 @@ from statistics import median
 
 import numpy as np
 
+from songtree.analysis.features.noise import noise_floor
 from songtree.audio.source import Span
 from songtree.audio.spectra import SILENT_POWER, decibels, power_at
 
@@ -60,4 +61,4 @@ def _contrast_db(span: Span, channel: int) -> float:
         np.add.reduceat(power[:, : int(edges[-1])], edges[:-1].astype(int), axis=1)
         for power in (inside, around)
     )
-    return float((decibels(inside.mean(axis=0)) - decibels(np.quantile(around, 0.25, 0))).max())
+    return float((decibels(inside.mean(axis=0)) - decibels(noise_floor(around, 0.25))).max())

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
+from songtree.analysis.features.noise import noise_floor
 from songtree.audio.source import Audio, Samples, Span
 from songtree.audio.spectra import (
     SILENT_POWER,
@@ -49,9 +50,7 @@ def spectrum(span: Span, window_s: float) -> tuple[NDArray[np.float64], Samples]
 
 @lru_cache(maxsize=256)
 def _background(audio: Audio, channel: int, window: int) -> Samples:
-    # Noise power is exponentially distributed: its mean is 4.5 times its 20th percentile.
-    quiet = np.percentile(sampled_power(audio, channel, window), 20, axis=0)
-    return np.asarray(4.5 * quiet, np.float32)
+    return noise_floor(sampled_power(audio, channel, window), 0.2, averaged=1)
 
 
 def measure(span: Span, *, low_hz: float, high_hz: float, window_s: float) -> Measurements:

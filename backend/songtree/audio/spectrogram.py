@@ -13,6 +13,7 @@ from PIL import Image
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 from scipy import ndimage
 
+from songtree.analysis.features.noise import noise_floor
 from songtree.audio.source import Audio, Samples, Span
 from songtree.audio.spectra import bins_hz, decibels, power_at, sampled_power, window_frames
 
@@ -160,13 +161,12 @@ def _scale(
     audio: Audio, channel: int, window: int, band: tuple[float, float], even: bool
 ) -> tuple[Samples, float]:
     """A recording's background level at each frequency, and how far its sounds rise above it."""
-    levels_db = decibels(sampled_power(audio, channel, window))
+    power = sampled_power(audio, channel, window)
     bin_hz = bins_hz(window, audio.rate_hz)
     inside = (bin_hz >= band[0] - bin_hz[1]) & (bin_hz <= band[1] + bin_hz[1])
     if not inside.any():
         inside[:] = True
-    # For noise, the mean power lies 4.5 dB above the 30th percentile.
-    quiet_db = np.percentile(levels_db, 30, axis=0) + 4.5
+    quiet_db = decibels(noise_floor(power, 0.3, averaged=1))
     typical_db = np.median(quiet_db[inside])
     if even:
         # Smoothed, so that a steady call that fills a short clip is not taken for background, and
@@ -175,7 +175,7 @@ def _scale(
         background_db = np.maximum(ndimage.median_filter(quiet_db, width), typical_db - 6)
     else:
         background_db = np.full_like(quiet_db, typical_db)
-    peak_db = np.percentile((levels_db - background_db)[:, inside], 99.85)
+    peak_db = np.percentile((decibels(power) - background_db)[:, inside], 99.85)
     return background_db.astype(np.float32), float(np.clip(peak_db + 2, 28, 52))
 
 

@@ -9,18 +9,15 @@ from typing import TypeVar
 import numpy as np
 
 from songtree.analysis.arrays import Sequences, Singles
-from songtree.analysis.features.spectra import (
-    LARGEST_SAMPLE,
-    Spectrometer,
-    noise_floor,
-    without_tones,
-)
+from songtree.analysis.features.noise import noise_floor, without_tones
+from songtree.analysis.features.spectra import LARGEST_SAMPLE, Spectrometer
 from songtree.analysis.threads import thread_map
 from songtree.audio.source import Audio, Span
 
 _READ_WHOLE_SAMPLES = 2**22
 _NOISE_STRETCHES = 100
 _NOISE_WINDOWS = 1000
+_NOISE_QUANTILE = 0.3
 _LEAST_SAMPLES = 4
 _FAINTEST_SAMPLE = 1e-12
 _BATCH_SAMPLES = 2**19
@@ -102,7 +99,8 @@ def _noise(
     sounding_s = audio.duration_s * len(background) / max(len(sampled), 1)
     # Where a recording is digital silence but for its units, they are all there is to go by.
     sparse = whole is None and len(background) < _NOISE_WINDOWS // 10
-    floor = noise_floor(np.concatenate([one.frames for one in powers]) if sparse else background)
+    frames = np.concatenate([one.frames for one in powers]) if sparse else background
+    floor = noise_floor(frames, _NOISE_QUANTILE)
     if sparse or sum(span.offset_s - span.onset_s for span in spans) > sounding_s / 2:
         return without_tones(floor), np.nan
     return floor, 10 * float(np.log10(floor).mean()) if floor.all() else np.nan

@@ -18,9 +18,7 @@ LARGEST_SAMPLE = 1e12
 """The square of anything much larger overflows float32."""
 
 _SAMPLES_AT_ONCE = 2**18
-_NOISE_PERCENTILE = 30
 _RANGE_DB = 80
-_TONE_REACH = 7
 
 
 class Spectrometer:
@@ -97,22 +95,6 @@ def decibels(power: Sequences) -> Singles:
     """Held within a fixed range under each unit's loudest value, so that silence stays finite."""
     least = np.maximum(_peaks(power) * 10 ** (-_RANGE_DB / 10), 1e-37)
     return np.asarray(10 * np.log10(np.maximum(power.frames, least)), np.float32)
-
-
-def noise_floor(power: Singles) -> Singles:
-    """The steady background of each band, from frames spread over a recording."""
-    if not len(power):
-        return np.zeros(power.shape[1], np.float32)
-    return np.asarray(np.percentile(power, _NOISE_PERCENTILE, axis=0), np.float32)
-
-
-def without_tones(floor: Singles) -> Singles:
-    """The floor less its narrow peaks, for when it had to be measured during the calls.
-
-    A call that holds its pitch would otherwise pass for background and be removed.
-    """
-    around = sliding_window_view(np.pad(floor, _TONE_REACH, mode="reflect"), 2 * _TONE_REACH + 1)
-    return np.asarray(np.minimum(floor, 2 * np.median(around, axis=1)), np.float32)
 
 
 def contrast_db(power: Sequences, floor: Singles) -> Doubles:

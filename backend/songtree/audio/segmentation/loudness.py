@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from songtree.analysis.arrays import Singles
 from songtree.analysis.features.fourier import fft_size, inner_taper, power_spectra
+from songtree.analysis.features.noise import noise_floor
 from songtree.audio.segmentation.settings import Rule
 from songtree.audio.source import Audio
 
@@ -21,7 +22,7 @@ HOPS_PER_WINDOW = 4
 
 _CELL_FRAMES = 8
 _SIDE_TILES = 4
-_FLOOR_QUANTILE, _FLOOR_Z = 0.1, -1.2816
+_FLOOR_QUANTILE = 0.1
 _MAX_BANDS, _MIN_BAND_BINS = 32, 3
 # Keeps bands that hold only rounding error, as above an MP3's cut-off, from counting as loud.
 _DYNAMIC_RANGE = 1e-8
@@ -127,11 +128,9 @@ class Loudness:
         sounding = cells.sum(axis=1) > 0
         if is_padding(sounding, self.hop_s * _CELL_FRAMES, self.rule):
             cells = cells[sounding]
-        # A cell of noise is gamma distributed with about this shape, so its low quantile lies
-        # a known share below its mean (the Wilson-Hilferty approximation).
-        shape = 4.4 * (np.diff(self._edges) + 1) / 2
-        share = (1 - 1 / (9 * shape) + _FLOOR_Z / (3 * np.sqrt(shape))) ** 3
-        floor: NDArray[np.float64] = np.quantile(cells, _FLOOR_QUANTILE, axis=0) / share
+        # Tapered frames overlap in time and leak across bins, so a cell's values count for fewer.
+        independent = 4.4 * (np.diff(self._edges) + 1) / 2
+        floor = noise_floor(cells, _FLOOR_QUANTILE, averaged=independent)
         return floor.clip(min=cells.max() * _DYNAMIC_RANGE)
 
     def _tile_level(self, tile: int) -> Singles:

@@ -8,6 +8,7 @@ import numpy as np
 
 from songtree.analysis.arrays import Singles
 from songtree.analysis.features.fourier import frequencies_hz, inner_taper, power_spectra
+from songtree.analysis.features.noise import noise_floor
 from songtree.audio.segmentation.finding import Finder
 from songtree.audio.segmentation.loudness import (
     HOPS_PER_WINDOW,
@@ -254,7 +255,7 @@ def _active_band(
         starts = np.arange(0, len(samples) - window + 1, window // 2)
         spectra = power_spectra(samples, starts, inner_taper(window), size=window)
         power = (spectra[:-2] + spectra[1:-1] + spectra[2:]) / 3
-        floor = np.maximum(np.quantile(power, 0.2, axis=0), float(power.max()) * 1e-7 + 1e-30)
+        floor = np.maximum(noise_floor(power, 0.2), float(power.max()) * 1e-7 + 1e-30)
         activity += (np.maximum(10 * np.log10(power / floor + 1e-9) - 15, 0) ** 2).sum(axis=0)
     activity[(hertz < max(low_hz, hertz[2])) | (hertz > high_hz)] = 0
     # Chance peaks of noise come to far less than this.

@@ -1,0 +1,42 @@
+"""Telling sound from its background."""
+
+from typing import TypeVar
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from songtree.analysis.arrays import Doubles, Singles
+
+Precision = TypeVar("Precision", np.float32, np.float64)
+
+_TONE_REACH = 7
+
+
+def noise_floor(
+    power: NDArray[Precision], quantile: float, *, averaged: float | Doubles | None = None
+) -> NDArray[Precision]:
+    """The steady background of each band, from power of shape (frames, bands); 0 with no frames.
+
+    It is the power that a share `quantile` of the frames lie under, which calls hardly raise
+    while they fill much less than the rest.
+
+    `averaged` says how many independent spectral values each number is the mean of, for all bands
+    or for each. The floor is then raised to the noise's mean: such a number is gamma distributed
+    with that shape, so its quantile is a known share of its mean.
+    """
+    from scipy.special import gammaincinv
+
+    if not len(power):
+        return np.zeros(power.shape[1], power.dtype)
+    share = 1 if averaged is None else gammaincinv(averaged, quantile) / averaged
+    return np.asarray(np.quantile(power, quantile, axis=0) / share, power.dtype)
+
+
+def without_tones(floor: Singles) -> Singles:
+    """The floor less its narrow peaks, for when it had to be measured during the calls.
+
+    A call that holds its pitch would otherwise pass for background and be removed.
+    """
+    around = sliding_window_view(np.pad(floor, _TONE_REACH, mode="reflect"), 2 * _TONE_REACH + 1)
+    return np.asarray(np.minimum(floor, 2 * np.median(around, axis=1)), np.float32)
