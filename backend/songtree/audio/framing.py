@@ -9,6 +9,7 @@ from songtree.audio.measurements import measure
 from songtree.audio.segmentation import SegmentSettings, preview, resolve
 from songtree.audio.source import Audio, Span
 from songtree.audio.spectrogram import Display
+from songtree.wording import rounded
 
 _ROUND_NUMBERS = np.outer(10.0 ** np.arange(1, 6), [1, 1.5, 2, 3, 4, 5, 6, 8]).ravel()
 _OPENING_FRAMES = 3_000_000
@@ -26,7 +27,7 @@ def suggest_display(spans: Sequence[Span]) -> Display:
     high_hz = float(_ROUND_NUMBERS[wanted_hz <= _ROUND_NUMBERS].min(initial=nyquist_hz))
     # Blurs time and frequency by about the same share of a unit's picture.
     window_s = 2.6 * np.sqrt(duration_s / high_hz)
-    return Display(low_hz=0, high_hz=high_hz, window_s=float(f"{np.clip(window_s, 2e-4, 4):.2g}"))
+    return Display(low_hz=0, high_hz=high_hz, window_s=rounded(np.clip(window_s, 2e-4, 4)))
 
 
 def suggest_for_recording(audio: Audio) -> Display:

@@ -3,6 +3,7 @@
 import functools
 import itertools
 import math
+from typing import Any
 
 import numpy as np
 
@@ -20,25 +21,11 @@ from songtree.audio.segmentation.loudness import (
 from songtree.audio.segmentation.settings import Rule, SegmentSettings
 from songtree.audio.source import Audio
 from songtree.errors import InputError
-from songtree.presets import Preset
+from songtree.presets import PRESETS
+from songtree.wording import rounded
 
-_FIELDS = (
-    "low_hz", "high_hz", "window_s", "min_length_s", "max_length_s", "min_gap_s", "background_s",
-    "dip_db",
-)  # fmt: skip
-# Butler's slices are 512 samples at 20 kHz, under 4 kHz. The thesis gives no cap or threshold.
 _START_SLICES, _END_SLICES = 4, 2
-_PRESETS: dict[Preset, tuple[float, ...]] = {
-    "humpback": (50, 4_000, 0.064, 0.2, 8, 0.1, 20, 15),
-    "beluga": (400, 16_000, 0.016, 0.1, 4, 0.06, 10, 20),
-    "orca": (400, 12_000, 0.024, 0.15, 5, 0.12, 10, 20),
-    "songbird": (500, 10_000, 0.008, 0.02, 2, 0.004, 5, 25),
-    "speech": (80, 8_000, 0.024, 0.08, 3, 0.12, 8, 25),
-    "butler-whale": (0, 4_000, 0.0256, 0.1024, 8, 0.0512, 20, 15),
-    "butler-speech": (0, 4_000, 0.0256, 0.1024, 2, 0.0512, 8, 25),
-}
-_PRESETS["adi-beluga"] = _PRESETS["beluga"]
-
+"""How many slices begin and end a unit under Butler's rule, whatever their length."""
 _EXCERPTS = 8
 _EXCERPT_SAMPLES = 2**20
 _MAX_BACKGROUND_FRAMES = 2**17
@@ -54,19 +41,16 @@ def resolve(audio: Audio, channel: int, settings: SegmentSettings) -> Rule:
     if not 0 <= channel < audio.channels:
         raise InputError(f"There is no channel {channel + 1}: the recording has {audio.channels}.")
     _check_band(audio, settings)
-    if settings.preset != "auto":
-        values = dict(zip(_FIELDS, _PRESETS[settings.preset], strict=True))
-    else:
-        values = _picked(
-            audio, audio.path.stat().st_mtime_ns, channel, settings.low_hz, settings.high_hz
-        )
+    values = PRESETS[settings.preset].finding or _picked(
+        audio, audio.path.stat().st_mtime_ns, channel, settings.low_hz, settings.high_hz
+    )
     return _with_threshold(audio, channel, _rule(audio, values, settings), settings)
 
 
 @functools.lru_cache(256)
 def _picked(
     audio: Audio, modified_ns: int, channel: int, low_hz: float | None, high_hz: float | None
-) -> dict[str, float]:
+) -> dict[str, Any]:
     """What `auto` picks. A live preview asks at every change, and this takes up to seconds."""
     low_hz, high_hz, middle_hz = _active_band(
         audio, channel, low_hz or 0, high_hz or audio.rate_hz / 2
@@ -103,28 +87,26 @@ def _unit_length_s(
     return found_s[min(found_s, key=doubt)] if found_s else guess_s
 
 
-def _scaled(low_hz: float, high_hz: float, length_s: float) -> dict[str, float]:
+def _scaled(low_hz: float, high_hz: float, length_s: float) -> dict[str, Any]:
     """The values that suit units of a typical length."""
     length_s = min(max(length_s, _SHORTEST_SCALE_S), 20)
-    window_s = max(min(length_s / 12, 0.064), min(16 / high_hz, 2), 0.0002)
-    times_s = (
-        window_s,
-        length_s / 4,
-        length_s * 10,
-        max(length_s / 16, (length_s - 0.1) / 7),
-        min(length_s * 60, 20),
-    )
-    return dict(zip(_FIELDS, (low_hz, high_hz, *map(_two_figures, times_s), 20), strict=True))
+    return {
+        "method": "adaptive",
+        "low_hz": low_hz,
+        "high_hz": high_hz,
+        "window_s": rounded(max(min(length_s / 12, 0.064), min(16 / high_hz, 2), 0.0002)),
+        "min_length_s": rounded(length_s / 4),
+        "max_length_s": rounded(length_s * 10),
+        "min_gap_s": rounded(max(length_s / 16, (length_s - 0.1) / 7)),
+        "background_s": rounded(min(length_s * 60, 20)),
+        "dip_db": 20,
+    }
 
 
-def _two_figures(value: float) -> float:
-    return float(f"{value:.2g}")
-
-
-def _rule(audio: Audio, preset: dict[str, float], settings: SegmentSettings) -> Rule:
+def _rule(audio: Audio, preset: dict[str, Any], settings: SegmentSettings) -> Rule:
     """The preset under the user's values. Where the two clash, the preset gives way."""
     nyquist_hz = audio.rate_hz / 2
-    given = settings.model_dump(include=set(_FIELDS), exclude_none=True)
+    given = settings.model_dump(include=set(preset), exclude_none=True)
     values = {**preset, "high_hz": min(preset["high_hz"], nyquist_hz), **given}
     if values["low_hz"] >= values["high_hz"]:
         if "low_hz" in given:
@@ -149,11 +131,10 @@ def _rule(audio: Audio, preset: dict[str, float], settings: SegmentSettings) -> 
     values["background_s"] = min(
         values["background_s"], _MAX_BACKGROUND_FRAMES * window_s / HOPS_PER_WINDOW
     )
-    method = settings.method or ("butler" if settings.preset.startswith("butler") else "adaptive")
-    if method == "butler":
+    if values["method"] == "butler":
         values["min_length_s"] = given.get("min_length_s", _START_SLICES * window_s)
         values["min_gap_s"] = given.get("min_gap_s", _END_SLICES * window_s)
-    return Rule(method=method, threshold_db=0, **values)
+    return Rule(threshold_db=0, **values)
 
 
 def _check_band(audio: Audio, settings: SegmentSettings) -> None:
@@ -267,7 +248,7 @@ def _active_band(
         hertz, [0.02, 0.5, 0.98], weights=weights, method="inverted_cdf"
     ).tolist()
     return (
-        max(_two_figures(bottom_hz / 2), low_hz),
-        min(_two_figures(top_hz * 1.5), high_hz),
+        max(rounded(bottom_hz / 2), low_hz),
+        min(rounded(top_hz * 1.5), high_hz),
         middle_hz,
     )

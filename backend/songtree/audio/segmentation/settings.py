@@ -1,10 +1,10 @@
 """What a user asks of segmentation, and what that comes to for one recording."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from songtree.presets import Preset
+from songtree.presets import PresetChoice, titled
 
 Detector = Literal["adaptive", "butler"]
 
@@ -14,12 +14,12 @@ class SegmentSettings(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    preset: Preset = Field(
+    preset: PresetChoice = Field(
         "auto",
         title="Kind of sound",
         description="Starting values for a kind of animal. Automatic measures the recording.",
     )
-    method: Detector | None = Field(
+    method: Annotated[Detector | None, titled({"butler": "Butler’s rule"})] = Field(
         None,
         title="Method",
         description="Adaptive follows the background noise as it changes. "
