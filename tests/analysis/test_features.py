@@ -9,7 +9,7 @@ from sklearn.decomposition import PCA
 from songtree.analysis.arrays import Sequences
 from songtree.analysis.features import dynamics, projections, scales
 from songtree.analysis.features.fourier import inner_taper, power_spectra
-from songtree.analysis.features.noise import noise_floor
+from songtree.analysis.features.noise import noise_floor, otsu_threshold
 from songtree.analysis.features.spectra import Spectrometer, above_noise
 
 
@@ -100,6 +100,18 @@ def test_the_floor_is_the_mean_of_the_noise_however_loud_the_calls(quantile):
     under = (power < noise_floor(power, quantile)).mean(axis=0)
     np.testing.assert_allclose(under, quantile, atol=1e-3)
     assert noise_floor(power[:0], quantile).tolist() == [0, 0, 0]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_otsus_threshold_leaves_the_least_variance_within_the_two_groups(seed):
+    values = np.random.default_rng(seed).lognormal(size=60)
+
+    def within(threshold):
+        return sum(
+            v.var() * len(v) for v in (values[values <= threshold], values[values > threshold])
+        )
+
+    assert within(otsu_threshold(values)) == min(map(within, np.sort(values)[:-1]))
 
 
 def test_levels_above_noise_do_not_depend_on_gain():

@@ -5,9 +5,10 @@ from statistics import median
 
 import numpy as np
 
+from songtree.analysis.features.fourier import SILENT_POWER, decibels
 from songtree.analysis.features.noise import noise_floor
 from songtree.audio.source import Span
-from songtree.audio.spectra import SILENT_POWER, decibels, power_at
+from songtree.audio.spectra import power_at
 
 _UNITS = 5
 _LONGEST_S = 2

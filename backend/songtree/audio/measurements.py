@@ -6,15 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
+from songtree.analysis.features.fourier import SILENT_POWER
 from songtree.analysis.features.noise import noise_floor
 from songtree.audio.source import Audio, Samples, Span
-from songtree.audio.spectra import (
-    SILENT_POWER,
-    bins_hz,
-    power_at,
-    sampled_power,
-    window_frames,
-)
+from songtree.audio.spectra import bins_hz, power_at, sampled_power, window_frames
 
 _MAX_SPECTRA = 2000
 

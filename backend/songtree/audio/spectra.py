@@ -3,10 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from songtree.analysis.features.fourier import fft_size, frequencies_hz, power_spectra
+from songtree.analysis.features.fourier import SILENT_POWER, fft_size, frequencies_hz, power_spectra
 from songtree.audio.source import Audio, Samples
 
-SILENT_POWER = 1e-20
 _SHORT_FRAMES = 2_000_000
 
 
@@ -42,7 +41,3 @@ def sampled_power(audio: Audio, channel: int, window: int) -> Samples:
     power = np.concatenate([power_at(audio, channel, each.ravel(), window) for each in reads])
     sounding = power[power.max(axis=1) > SILENT_POWER]
     return np.asarray(sounding if len(sounding) else power[:1])
-
-
-def decibels(power: NDArray[np.floating]) -> Samples:
-    return np.asarray(10 * np.log10(np.maximum(power, SILENT_POWER)), np.float32)

@@ -13,9 +13,10 @@ from PIL import Image
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 from scipy import ndimage
 
+from songtree.analysis.features.fourier import decibels
 from songtree.analysis.features.noise import noise_floor
 from songtree.audio.source import Audio, Samples, Span
-from songtree.audio.spectra import bins_hz, decibels, power_at, sampled_power, window_frames
+from songtree.audio.spectra import bins_hz, power_at, sampled_power, window_frames
 
 _BLOCK_FRAMES = 2_000_000
 _WIDE_FRAMES = 2**25

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from songtree.analysis.arrays import Doubles, Indices, Sequences, Singles
 from songtree.analysis.features import projections, scales, shape
 from songtree.analysis.features.projections import Projection
-from songtree.analysis.features.spectra import above_noise, decibels
+from songtree.analysis.features.spectra import above_noise, levels_db
 from songtree.presets import titled
 from songtree.wording import count, exact
 
@@ -61,7 +61,7 @@ def _untrimmed(power: Sequences, floor: Singles) -> tuple[Sequences, Indices]:
 
 
 def _in_decibels(power: Sequences, floor: Singles, recipe: FeatureOptions) -> Singles:
-    return above_noise(power, floor) if recipe.remove_noise else decibels(power)
+    return above_noise(power, floor) if recipe.remove_noise else levels_db(power)
 
 
 def _magnitudes(power: Sequences, floor: Singles, recipe: FeatureOptions) -> Singles:

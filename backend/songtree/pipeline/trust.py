@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from songtree.analysis.agreement import dependence
 from songtree.analysis.arrays import Doubles, Indices
+from songtree.analysis.features.noise import otsu_threshold
 from songtree.pipeline.result import Clustering
 
 _LEAST_UNITS = 5
@@ -50,13 +51,10 @@ def _following(clusters: Indices, values: Sequence[str | None]) -> float:
 
 def _noise_classes(noise_db: Doubles) -> list[str | None]:
     """Quiet and loud, parted where they differ most, if that is by enough to hear."""
-    known = np.sort(noise_db[np.isfinite(noise_db)])
-    if len(known) < 2:
+    known = noise_db[np.isfinite(noise_db)]
+    if len(known) < 2 or np.ptp(known) < _NOISE_STEP_DB:
         return [None] * len(noise_db)
-    below = np.arange(1, len(known))
-    sums = np.cumsum(known)[:-1]
-    steps_db = (known.sum() - sums) / below[::-1] - sums / below
-    best = int((below * below[::-1] * steps_db**2).argmax())
-    if steps_db[best] < _NOISE_STEP_DB:
+    middle_db = otsu_threshold(known)
+    if known[known > middle_db].mean() - known[known <= middle_db].mean() < _NOISE_STEP_DB:
         return [None] * len(noise_db)
-    return [None if np.isnan(db) else "loud" if db > known[best] else "quiet" for db in noise_db]
+    return [None if np.isnan(db) else "loud" if db > middle_db else "quiet" for db in noise_db]

@@ -14,6 +14,8 @@ from songtree.analysis.arrays import Doubles, Indices, Singles
 
 Taper = Callable[[int], NDArray[np.floating]]
 
+SILENT_POWER = 1e-20
+
 _SAMPLES_AT_ONCE = 2**17
 """Few enough that each step finds the last one's result in the processor's cache."""
 _ROUNDING = 4e-6
@@ -34,6 +36,11 @@ def fft_size(window: int) -> int:
 
 def frequencies_hz(size: int, rate_hz: int) -> Doubles:
     return np.asarray(np.fft.rfftfreq(size, 1 / rate_hz), np.float64)
+
+
+def decibels(power: NDArray[np.floating], least: float | Singles = SILENT_POWER) -> Singles:
+    """Power under `least` counts as that, so that silence stays finite."""
+    return np.asarray(10 * np.log10(np.maximum(power, least)), np.float32)
 
 
 def power_spectra(

@@ -40,3 +40,14 @@ def without_tones(floor: Singles) -> Singles:
     """
     around = sliding_window_view(np.pad(floor, _TONE_REACH, mode="reflect"), 2 * _TONE_REACH + 1)
     return np.asarray(np.minimum(floor, 2 * np.median(around, axis=1)), np.float32)
+
+
+def otsu_threshold(values: NDArray[np.floating]) -> float:
+    """The value that parts the rest into the two most distinct groups (Otsu 1979)."""
+    if len(values) < 2:
+        return float(values[0])
+    ordered = np.sort(values).astype(float)
+    below, sums = np.arange(1, len(ordered)), np.cumsum(ordered)
+    above = len(ordered) - below
+    spread = below * above * (sums[:-1] / below - (sums[-1] - sums[:-1]) / above) ** 2
+    return float(ordered[spread.argmax() :][:2].mean())

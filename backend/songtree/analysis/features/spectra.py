@@ -8,6 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from songtree.analysis.arrays import Doubles, Indices, Sequences, Singles
 from songtree.analysis.features.fourier import (
     Taper,
+    decibels,
     fft_size,
     frequencies_hz,
     inner_taper,
@@ -91,10 +92,10 @@ def _least(power: Sequences) -> Singles:
     return _peaks(power) * 1e-6 + 1e-37
 
 
-def decibels(power: Sequences) -> Singles:
+def levels_db(power: Sequences) -> Singles:
     """Held within a fixed range under each unit's loudest value, so that silence stays finite."""
     least = np.maximum(_peaks(power) * 10 ** (-_RANGE_DB / 10), 1e-37)
-    return np.asarray(10 * np.log10(np.maximum(power.frames, least)), np.float32)
+    return decibels(power.frames, least)
 
 
 def contrast_db(power: Sequences, floor: Singles) -> Doubles:

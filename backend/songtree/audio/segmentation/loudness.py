@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from songtree.analysis.arrays import Singles
-from songtree.analysis.features.fourier import fft_size, inner_taper, power_spectra
+from songtree.analysis.features.fourier import decibels, fft_size, inner_taper, power_spectra
 from songtree.analysis.features.noise import noise_floor
 from songtree.audio.segmentation.settings import Rule
 from songtree.audio.source import Audio
@@ -144,5 +144,4 @@ class Loudness:
             floor = np.maximum(*map(self._floor, sides))
             floor = np.maximum(floor, cells.max() * _DYNAMIC_RANGE + 1e-100)
             level = np.sqrt(np.mean((power / floor) ** 2, axis=1))
-        decibels: Singles = (10 * np.log10(level + 10 ** (SILENT_DB / 10))).astype(np.float32)
-        return decibels
+        return decibels(level, 10 ** (SILENT_DB / 10))

@@ -9,7 +9,7 @@ import numpy as np
 
 from songtree.analysis.arrays import Singles
 from songtree.analysis.features.fourier import frequencies_hz, inner_taper, power_spectra
-from songtree.analysis.features.noise import noise_floor
+from songtree.analysis.features.noise import noise_floor, otsu_threshold
 from songtree.audio.segmentation.finding import Finder
 from songtree.audio.segmentation.loudness import (
     HOPS_PER_WINDOW,
@@ -180,25 +180,14 @@ def _threshold_db(loudness: Loudness, sample: Singles) -> float:
         if is_padding(sounding, loudness.hop_s, loudness.rule):
             sample = sample[sounding]
         sample = np.maximum(sample, sample.max() - 80)
-        return round(max(_otsu(sample), float(np.quantile(sample, 0.1)) + least_db), 1)
+        return round(max(otsu_threshold(sample), float(np.quantile(sample, 0.1)) + least_db), 1)
     sample = np.maximum(sample, 0)
     # Echoes and distant singers lift the level between units above the noise floor.
-    middle_db = _otsu(sample)
+    middle_db = otsu_threshold(sample)
     quiet_db = float(np.quantile(sample[sample <= middle_db], 0.25))
     loud_db = float(np.median(sample[sample >= middle_db]))
     threshold_db = quiet_db + _THRESHOLD_SHARE * (loud_db - quiet_db)
     return round(min(max(threshold_db, least_db), _MAX_THRESHOLD_DB), 1)
-
-
-def _otsu(values: Singles) -> float:
-    """The value that parts the rest into the two most distinct groups (Otsu 1979)."""
-    if len(values) < 2:
-        return float(values[0])
-    ordered = np.sort(values).astype(float)
-    below, sums = np.arange(1, len(ordered)), np.cumsum(ordered)
-    above = len(ordered) - below
-    spread = below * above * (sums[:-1] / below - (sums[-1] - sums[:-1]) / above) ** 2
-    return float(ordered[spread.argmax() :][:2].mean())
 
 
 def _typical_length_s(audio: Audio, channel: int, rule: Rule) -> float | None:
@@ -207,7 +196,7 @@ def _typical_length_s(audio: Audio, channel: int, rule: Rule) -> float | None:
     excerpts = _sample(loudness)
     sample = np.concatenate(excerpts)
     # Measuring the loud cores, and bridging no gaps, keeps a phrase from passing for one unit.
-    threshold_db = max(_threshold_db(loudness, sample), _otsu(np.maximum(sample, 0)))
+    threshold_db = max(_threshold_db(loudness, sample), otsu_threshold(np.maximum(sample, 0)))
     finder = Finder(
         loudness, rule.model_copy(update={"threshold_db": threshold_db, "min_gap_s": 0})
     )
