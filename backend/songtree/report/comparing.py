@@ -1,12 +1,11 @@
 """The types set against each of the study's label sets."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from songtree.analysis import agreement
+from songtree.analysis.agreement import Contingency
 from songtree.pipeline.findings import HeatMap
 from songtree.report.repertoire import Repertoire
 from songtree.report.study import Study
@@ -16,7 +15,7 @@ _MOST_TABLES = 10
 
 
 @dataclass(frozen=True)
-class Comparison:
+class LabelSetAgreement:
     name: str
     units: int
     labels: int
@@ -32,28 +31,24 @@ def paired(study: Study, given: Sequence[str | None]) -> list[tuple[str, str]]:
     return [(label, unit.type) for label, unit in both if label and unit.type]
 
 
-def compare(study: Study, repertoire: Repertoire) -> list[Comparison]:
-    comparisons: list[Comparison] = []
+def compare(study: Study, repertoire: Repertoire) -> list[LabelSetAgreement]:
+    comparisons: list[LabelSetAgreement] = []
     numbers = {name: number for number, name in enumerate(repertoire.names)}
+    types = [numbers[unit.type] if unit.type else None for unit in study.units]
     for name, given in study.label_sets.items():
-        pairs = [(label, numbers[own]) for label, own in paired(study, given)]
-        if not pairs:
+        both = Contingency(given, types)
+        if not both.units:
             continue
-        labels, types = zip(*pairs, strict=True)
-        by_label, by_type = Counter(labels), Counter(types)
+        by_label, by_type = both.rows, both.columns
         scores, table = None, None
         # Labels that are nearly all different are notes or ids, and their table would be vast.
-        if 1 < len(by_label) <= max(len(pairs) // 2, _MOST_SHOWN):
-            scores = (
-                agreement.v_measure(labels, types),
-                agreement.adjusted_rand_index(labels, types),
-                agreement.butler_score(labels, types),
-            )
+        if 1 < len(by_label) <= max(both.units // 2, _MOST_SHOWN):
+            found = both.agreement()
+            scores = found.v_measure, found.ari, found.butler
         if scores and len(comparisons) < _MOST_TABLES:
             rows = [label for label, _ in by_label.most_common(_MOST_SHOWN)]
             columns = sorted(own for own, _ in by_type.most_common(_MOST_SHOWN))
-            both = Counter(pairs)
-            counts = np.array([[both[row, column] for column in columns] for row in rows])
+            counts = np.array([[len(both.cells.get((r, c), ())) for c in columns] for r in rows])
             order = np.argsort(counts.argmax(axis=1), kind="stable")
             table = HeatMap(
                 title=f"“{name}” against the types",
@@ -65,5 +60,7 @@ def compare(study: Study, repertoire: Repertoire) -> list[Comparison]:
                 z=counts[order].tolist(),
             )
         partial = max(len(by_label), len(by_type)) > _MOST_SHOWN
-        comparisons.append(Comparison(name, len(pairs), len(by_label), scores, table, partial))
+        comparisons.append(
+            LabelSetAgreement(name, both.units, len(by_label), scores, table, partial)
+        )
     return comparisons
