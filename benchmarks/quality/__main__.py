@@ -24,9 +24,10 @@ OUT = Path(__file__).parents[1] / "out" / "quality"
 
 
 def ours(task: Task, preset: Preset, seed: int) -> Iterator[tuple[str, Indices]]:
+    run = cache(partial(clustered, task, seed=seed))
     for name, used in ("songtree", preset), ("songtree auto", "auto"):
-        yield f"{name}, K given", clustered(task, used, len(set(task.labels)), seed)
-        yield f"{name}, K chosen", clustered(task, used, None, seed)
+        yield f"{name}, K given", run(used, len(set(task.labels)))
+        yield f"{name}, K chosen", run(used, None)
 
 
 def others(task: Task, name: str, preset: Preset, seeds: range) -> Iterator[tuple[str, Indices]]:
@@ -53,7 +54,9 @@ def others(task: Task, name: str, preset: Preset, seeds: range) -> Iterator[tupl
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=3)
-    seeds = range(parser.parse_args().seeds)
+    parser.add_argument("--only-songtree", action="store_true", help="skip the other methods")
+    arguments = parser.parse_args()
+    seeds = range(arguments.seeds)
     OUT.mkdir(parents=True, exist_ok=True)
     with (DATA / "tasks.csv").open(encoding="utf-8") as file:
         rows: list[dict[str, Any]] = list(csv.DictReader(file))
@@ -62,7 +65,9 @@ def main() -> None:
     for row in rows:
         task, scores = read_task(DATA / row["table"]), defaultdict(list)
         results = [result for seed in seeds for result in ours(task, row["preset"], seed)]
-        for method, labels in [*results, *others(task, row["task"], row["preset"], seeds)]:
+        if not arguments.only_songtree:
+            results += others(task, row["task"], row["preset"], seeds)
+        for method, labels in results:
             agreement = [of(task.labels, labels) for of in (v_measure_score, adjusted_rand_score)]
             scores[method].append([*agreement, len(set(labels[labels >= 0]))])
         classes = len(set(task.labels))
