@@ -218,6 +218,8 @@ def draw(structure: Structure, path: Path) -> None:
     """The themes of the first recording."""
     from matplotlib.figure import Figure
 
+    from songtree.pipeline.charts.palette import colour
+
     figure = Figure(figsize=(18, 5), layout="constrained")
     axes = figure.subplots()
     for row, theme in enumerate(structure.themes):
@@ -226,7 +228,7 @@ def draw(structure: Structure, path: Path) -> None:
             for each in structure.theme_occurrences
             if each.name == theme.name and each.recording == structure.bouts[0].recording
         ]
-        axes.broken_barh(blocks, (row - 0.45, 0.9), color=f"C{row}")
+        axes.broken_barh(blocks, (row - 0.45, 0.9), color=colour(row))
     axes.set_yticks(range(len(structure.themes)), [theme.name for theme in structure.themes])
     axes.set_xlabel("Time (min)")
     path.parent.mkdir(exist_ok=True)

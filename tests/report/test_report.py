@@ -15,12 +15,12 @@ from scipy.cluster.hierarchy import cophenet, linkage
 from scipy.spatial.distance import squareform
 from sklearn import metrics
 
+from songtree.pipeline.charts.dendrogram import dendrogram
 from songtree.pipeline.clustering import cluster
 from songtree.pipeline.findings import Chart, Findings, HeatMap, Mark, Series, Table
 from songtree.pipeline.settings import ClusterMethod, ClusterSettings, Recipe
 from songtree.report import Check, Member, methods
 from songtree.report.comparing import compare
-from songtree.report.dendrogram import dendrogram
 from songtree.report.measuring import measure_types
 from songtree.report.repertoire import Repertoire
 from tests.pipeline.conftest import SWEEPS_HZ, write_calls
@@ -165,7 +165,7 @@ def test_a_large_scrambled_tree_is_drawn_in_bounded_space_and_loses_no_unit(stud
     )
     units = [Member(study.units[1].span, "a", rng.choice(study.names), at) for at in range(count)]
     large = Repertoire.of(replace(study, clustering=clustering, units=units, label_sets={}))
-    blocks = dendrogram(large.branches, large.names).blocks
+    blocks = dendrogram(large.branches.linkage, large.branches.of_node[:count]).blocks
     assert len(blocks) == 250
     assert sum(block.units for block in blocks) == count
 

@@ -16,13 +16,14 @@ from songtree.audio.clips import PLAYBACK_RATE_HZ, playback_clip
 from songtree.audio.source import Span
 from songtree.audio.spectrogram import Display, picture
 from songtree.pipeline.settings import Recipe
-from songtree.report.axes import Axis
 from songtree.report.measuring import Measured
 from songtree.report.repertoire import Branches, Repertoire
 from songtree.report.study import Study
 from songtree.wording import rounded
 
-_LEFT, _RIGHT, _TOP, _BOTTOM, _GAP = 36, 350, 4, 116, 7
+ROW_WIDTH, ROW_HEIGHT = 314, 112
+"""The room for a type's examples, in points."""
+_GAP = 7
 _MANY_TYPES = 60
 _MOST_EXAMPLES = 4
 _LEAST_ROOM = 20
@@ -39,8 +40,8 @@ class Example:
     recording: str
     onset_s: float
     picture: str
-    time: Axis
-    ticks: list[tuple[float, str]]
+    left: float
+    width: float
     cut_short: bool
 
 
@@ -58,8 +59,8 @@ class Plate:
     cards: list[Card]
     display: Display
     time_unit: str
-    frequency: Axis
-    frequency_unit: str
+    row_s: float
+    """The time that a whole row stands for."""
 
 
 def _typical_units(study: Study, repertoire: Repertoire, shown: list[int]) -> dict[int, list[int]]:
@@ -100,31 +101,28 @@ def plate(study: Study, repertoire: Repertoire, measured: list[Measured]) -> Pla
     # A row has room for about three units of the usual length, and for nearly any one.
     usual_s, long_s = np.quantile([row.duration_s[0] for row in measured], [0.5, 0.9])
     row_s = float(max(3.8 * usual_s, 1.5 * long_s))
-    per_s, time_unit = (1000, "ms") if usual_s < 0.5 else (1, "s")
-    scale = Axis(0, row_s * per_s, _LEFT, _RIGHT)
-    width_per_s, sharpness = (_RIGHT - _LEFT) / row_s, 1.2 if len(typical) > _MANY_TYPES else 2
+    width_per_s, sharpness = ROW_WIDTH / row_s, 1.2 if len(typical) > _MANY_TYPES else 2
 
     def example(at: int, left: float) -> Example:
         span = _first(study.units[at].span, row_s)
         width = _duration_s(span) * width_per_s
-        png = picture(span, display, ceil(sharpness * width), round(sharpness * (_BOTTOM - _TOP)))
-        ticks = [(round(x - _LEFT + left, 1), text) for x, text in scale.ticks(13)]
+        png = picture(span, display, ceil(sharpness * width), round(sharpness * ROW_HEIGHT))
         return Example(
             study.units[at].recording,
             span.onset_s,
             _uri("image/png", png),
-            Axis(0, _duration_s(span) * per_s, round(left, 1), round(left + width, 1)),
-            [(x, text) for x, text in ticks if x == ticks[0][0] or x < left + width - 8],
+            left,
+            width,
             _duration_s(study.units[at].span) > row_s,
         )
 
     def fitting(own: list[int]) -> dict[int, float]:
         """The left edge of each unit for which there is room."""
         lefts: dict[int, float] = {}
-        left = float(_LEFT)
+        left = 0.0
         for at in own:
             width = _duration_s(study.units[at].span) * width_per_s
-            if not lefts or left + width <= _RIGHT:
+            if not lefts or left + width <= ROW_WIDTH:
                 lefts[at], left = left, left + max(width + _GAP, _LEAST_ROOM)
         return lefts
 
@@ -141,14 +139,7 @@ def plate(study: Study, repertoire: Repertoire, measured: list[Measured]) -> Pla
         examples = [example(at, left) for at, left in lefts.items()]
         return Card(number, examples, _uri("audio/wav", wav), speed, cut_short)
 
-    hz, frequency_unit = (1000, "kHz") if display.high_hz >= 2000 else (1, "Hz")
-    return Plate(
-        thread_map(card, list(typical)),
-        display,
-        time_unit,
-        Axis(display.low_hz / hz, display.high_hz / hz, _BOTTOM, _TOP),
-        frequency_unit,
-    )
+    return Plate(thread_map(card, list(typical)), display, "ms" if usual_s < 0.5 else "s", row_s)
 
 
 def _display(recipe: Recipe, peaks_hz: list[float]) -> Display:

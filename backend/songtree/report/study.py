@@ -13,10 +13,6 @@ from songtree.errors import InputError
 from songtree.pipeline.findings import Findings
 from songtree.pipeline.result import Clustering
 
-COLOURS = (
-    *("#0b6b6b", "#c2571a", "#3f5fb5", "#a8327f", "#5c8a1c"),
-    *("#7b52b8", "#a67c00", "#1583b0", "#b8333a", "#6b5b4d"),
-)
 _LIBRARIES = "songtree", "numpy", "scipy", "numba", "scikit-learn", "soundfile"
 
 
@@ -96,7 +92,3 @@ class Study:
 
     def audible(self, positions: Indices) -> list[int]:
         return [at for at in positions.tolist() if self.units[at].recording not in self.lost]
-
-
-def colour(number: int) -> str:
-    return COLOURS[number % len(COLOURS)]

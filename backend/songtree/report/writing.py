@@ -10,33 +10,45 @@ from typing import BinaryIO
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
+from songtree.pipeline.charts.lettering import number
+from songtree.pipeline.charts.palette import colour
 from songtree.pipeline.findings import Chart, Mark
 from songtree.pipeline.verdicts import rule_used, verdict
-from songtree.report import axes, charts, methods
+from songtree.report import methods
 from songtree.report.comparing import compare
-from songtree.report.dendrogram import dendrogram
 from songtree.report.measuring import measure_types
 from songtree.report.plate import plate
 from songtree.report.repertoire import Repertoire
-from songtree.report.study import Member, Study, colour
-from songtree.wording import count
+from songtree.report.study import Member, Study
+from songtree.wording import count, exact
 
 _MOST_TYPES = 200
 _MOST_ROWS = 100
 
 
 def write_report(out: BinaryIO, study: Study) -> None:
+    # Matplotlib loads here, so that importing the report costs nothing.
+    from songtree.pipeline.charts import plots
+    from songtree.pipeline.charts.dendrogram import dendrogram
+    from songtree.report.spectrograms import Rows
+
     clustering, repertoire = study.clustering, Repertoire.of(study)
     measured = measure_types(study, repertoire, repertoire.largest(_MOST_TYPES))
     rule = rule_used(clustering.recipe, len(clustering.landmarks))
     style = files("songtree.report").joinpath("templates", "report.css").read_text("utf-8")
+    cards, tree = plate(study, repertoire, measured), None
+    if branches := repertoire.branches:
+        types = branches.of_node[: branches.count]
+        tree = dendrogram(branches.linkage, types, branches.support, repertoire.names)
     page = _template().render(
         study=study,
         clustering=clustering,
         repertoire=repertoire,
         recordings=len({unit.recording for unit in study.units if unit.type}),
-        plate=plate(study, repertoire, measured),
-        tree=repertoire.branches and dendrogram(repertoire.branches, repertoire.names),
+        plate=cards,
+        spectrograms=Rows(cards),
+        plots=plots,
+        tree=tree,
         evidence=_evidence(study, repertoire.level),
         comparisons=compare(study, repertoire),
         left_out=_without_type(study),
@@ -84,13 +96,6 @@ def _template() -> Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"number": axes.number, "exact": axes.exact, "short": axes.shortened}
-    environment.globals |= {
-        "count": count,
-        "colour": colour,
-        "plot_of": charts.plot,
-        "grid_of": charts.grid,
-        "WIDTH": charts.WIDTH,
-        "MOST_ROWS": _MOST_ROWS,
-    }
+    environment.filters |= {"number": number, "exact": exact}
+    environment.globals |= {"count": count, "colour": colour, "MOST_ROWS": _MOST_ROWS}
     return environment.get_template("report.html")

@@ -1,7 +1,7 @@
 import type { Data, Layout } from "plotly.js";
 import { useMemo } from "react";
 import type { Schemas } from "../api/client";
-import { colour, NO_GROUP } from "../ui/colours";
+import { colour, NO_GROUP, SHADES } from "../ui/colours";
 import { Plot, type PlotSpec, plain } from "./Plot";
 
 type Chart = Schemas["Chart"];
@@ -110,7 +110,7 @@ function heatMapSpec(map: HeatMap): PlotSpec {
         x: safe(map.x),
         y: safe(map.y),
         z: map.z,
-        colorscale: "Viridis",
+        colorscale: SHADES.map((shade, index) => [index / (SHADES.length - 1), shade]),
         colorbar,
         texttemplate,
       } as Data,
