@@ -10,7 +10,11 @@ Detector = Literal["adaptive", "butler"]
 
 
 class SegmentSettings(BaseModel):
-    """How to find units. Anything left empty is as the preset has it."""
+    """How to find units. Anything left empty is as the preset has it.\f
+
+    >>> settings = songtree.SegmentSettings(preset="humpback", min_gap_s=0.2)
+    >>> units = songtree.segment("audio", settings=settings)
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
