@@ -10,6 +10,10 @@ class InputError(ValueError):
     """Something is wrong with what the user gave us.
 
     The message is shown as it stands, so it names the file, the row and the cause in plain words.
+
+    >>> songtree.Recordings("nowhere")
+    Traceback (most recent call last):
+    songtree.errors.InputError: nowhere: there is no such file or folder.
     """
 
 

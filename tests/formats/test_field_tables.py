@@ -81,6 +81,7 @@ def workbook(*rows):
         ("t.csv", "folder,file,start,end\nlagoon,dawn.wav,1,2"),
         ("reef2/dawn.Table.1.selections.txt", "1\t2"),
         ("tables/lagoon/dawn.txt", "1\t2"),
+        ("reef2/log.csv", "file,start,end\ndawn.wav,1,2"),
     ],
 )
 def test_a_table_of_another_folder_asks(trial, name, content):
@@ -132,6 +133,14 @@ def test_a_column_of_file_names_is_known_by_its_values(trial):
     assert (table.spans(absent="skip"), "b.wav" in table.notes) == ([("a.wav", 1, 2)], True)
     bare = trial("Aufnahme,start,end,call\ntake1,1,2,x\ntake2,3,4,y", recordings=lasting(take1=9))
     assert bare.asks("also a recording's name")[0] == {"file_column": "Aufnahme"}
+
+
+def test_a_column_of_sites_may_name_the_folders(trial):
+    content = "site,file,start,end\nreefB,dawn.wav,1,2"
+    table = trial(content, recordings=lasting(reefA__dawn=9, reefB__dawn=9))
+    assert table.spans(**table.asks("folder")[0]) == [("reefB/dawn.wav", 1, 2)]
+    assert trial(content, recordings=lasting(reefA__dawn=9)).asks("folder")
+    assert trial(content, recordings=lasting(reefB__dawn=9)).spans() == [("reefB/dawn.wav", 1, 2)]
 
 
 def test_begin_path_tells_recordings_of_one_name_apart(trial):
@@ -275,6 +284,8 @@ def test_praats_other_forms(trial):
         ("site,vocalization", "Maui,moan", "vocalization", "site"),
         ("Observer name,date,Ruf", "JK,2024-05-01,moan", "Ruf", "Observer name, date"),
         ("peak_freq,snr,f1,call_type", "440,12,880,moan", "call_type", "peak_freq, snr, f1"),
+        ("recorded_by,n_pulses,call", "JK,3,moan", "call", "recorded_by, n_pulses"),
+        ("tide,harmonics,call", "high,3,moan", "call", "tide, harmonics"),
         ("Unit ID,quality", "moan,good", "Unit ID", "quality"),
         ("profile,notes", "moan,faint", "profile", "notes"),
         ("syllable_id,id", "3,7", "syllable_id", "id"),

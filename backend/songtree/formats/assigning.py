@@ -13,6 +13,7 @@ from songtree.formats.matching import (
 from songtree.wording import listed
 
 _OFFERED = 5
+_LOOKED_AT = 20
 _SKIP = answer("Leave out the rows of absent recordings", absent="skip")
 _BY_NAME = answer("Go by file names, whatever the folders", folders="ignore")
 
@@ -27,6 +28,7 @@ def match_recordings(table: Annotations, matcher: Matcher) -> dict[str | None, s
     lines = {row.file: row.line for row in reversed(table.rows)}
     if None in lines:
         return {None: recording_of_table(table, matcher)}
+    _check_for_folders(table, matcher)
     names: dict[str | None, str] = {}
     claims: dict[str, str] = {}
     absent = []
@@ -62,6 +64,9 @@ def _recording_of_file(table: Annotations, matcher: Matcher, file: str, where: s
     path = f"{table.folder}/{file}" if table.folder else file
     found = matcher.candidates(path)
     home = PurePosixPath(table.name).parent
+    if len(found) == 1 and path == PurePosixPath(path).name and "\\" not in path:
+        path = f"{home}/{path}" if in_sibling_folders(table.name, found[0]) else path
+        found = matcher.candidates(path)
     if len(found) > 1:
         # A table that lies among recordings speaks of those beside it.
         beside = [name for name in found if home.parts and PurePosixPath(name).parent == home]
@@ -98,8 +103,8 @@ def recording_of_table(table: Annotations, matcher: Matcher) -> str:
     if table.reading.recording:
         return matcher.one(table.reading.recording, table.name)
     named = matcher.named_in(table.name)
-    if not named and "file_column" not in table.settled:
-        _check_for_names(table, matcher)
+    if "file_column" not in table.settled:
+        _check_for_names(table, matcher, least=2 if named else 1)
     found = matcher.candidates(named) if named else list(matcher.recordings)
     doubt = "does not say which recording it belongs to: it could be"
     if named and not found:
@@ -117,16 +122,42 @@ def recording_of_table(table: Annotations, matcher: Matcher) -> str:
     return found[0]
 
 
-def _check_for_names(table: Annotations, matcher: Matcher) -> None:
+def _check_for_names(table: Annotations, matcher: Matcher, *, least: int) -> None:
     """A column may name recordings without their ending, under any heading."""
     for column, values in table.other_values.items():
         # Short numbers are more likely codes, or the numbers of rows.
         telling = (value for value in values if value and not (value.isdigit() and len(value) < 4))
-        if example := next(filter(matcher.namesakes, telling), None):
+        if len(examples := sorted(filter(matcher.namesakes, telling))) >= least:
             raise UnclearTableError(
-                f"{table.name}: “{column}” holds “{example}”, which is also a recording's name.",
+                f"{table.name}: “{column}” holds “{examples[0]}”, which is also a recording's name.",
                 answer(f"“{column}” names the recordings", file_column=column),
                 answer("It does not", file_column=""),
+            )
+
+
+def _check_for_folders(table: Annotations, matcher: Matcher) -> None:
+    """A column such as `site` may be what tells recordings of one name apart."""
+    if table.reading.folder_column or table.settled & {"folder_column", "folders"}:
+        return
+    files = table.files[:_LOOKED_AT]
+    homes = (name for file in files for name in matcher.namesakes(file)[:_LOOKED_AT])
+    known = {folder.casefold() for name in homes for folder in name.split("/")[:-1]}
+    for column, values in table.other_values.items() if known else ():
+        # Numbers and dates resemble too many folders.
+        words = sorted(value for value in values if value[:1].isalpha())[:_LOOKED_AT]
+        present = [value for value in words if value.casefold() in known]
+        absent = [
+            value
+            for value in words
+            if value.casefold() not in matcher.folders
+            and any(in_sibling_folders(f"{value}/", f"{folder}/") for folder in known)
+        ]
+        if absent or (present and any(len(matcher.candidates(f)) > 1 for f in files)):
+            raise UnclearTableError(
+                f"{table.name}: “{column}” holds “{min(absent or present)}”, which looks like the "
+                "name of a recording's folder.",
+                answer(f"“{column}” names the folders", folder_column=column),
+                answer("It does not", folder_column=""),
             )
 
 

@@ -28,15 +28,16 @@ _BOOKKEEPING = re.compile(
     r"|(?!profile).*(file|path)(name|s)?|(begin|end)(date|clock|hour|samp).*"
 )
 _CIRCUMSTANCES = re.compile(
-    "(annotator|observer|analyst|label+er|reviewer|rater|scorer|author|user|initials|recordist"
+    "((annotator|observer|analyst|label+er|reviewer|rater|scorer|author|user|initials|recordist|who"
     "|site|location|station|place|region|country|habitat|deployment|recorder|device|hydrophone"
     "|microphone|session|project|study|weather|date|datetime|timestamp|year|month|day|hour|season"
     "|lat|latitude|lon|long|longitude|depth|notes|comments?|remarks?|quality|accepted|checked"
-    "|verified|fileformat|filetype)(name|id|type|code)?|(annotated|label+ed|checked)by|note"
+    "|verified|fileformat|filetype|recording)(name|id|type|code)?)+|.+edby|note"
 )
+_CALLER = re.compile("(individual|singer|caller|animal|bird|whale|subject|sex|age)(name|id)?")
 _MEASUREMENT = re.compile(
     r"[(\[._ ](s|ms|k?hz|db( fs)?|bits|u|samples|hz.ms)[)\].]*$"
-    r"|(^|[\W_])(snr|rms|f0|amp|bw|dur|conf|prob|score|rl|spl)($|[\W_])"
+    r"|(^|[\W_])(snr|rms|f0|amp|bw|dur|conf|prob|score|rl|spl|n|num|count|distance|range)($|[\W_])"
     r"|freq|amplitude|power|entropy|bandwidth|confidence|probability|likelihood|duration|pitch",
     re.I,
 )
@@ -69,9 +70,12 @@ def is_something_else(column: str) -> bool:
 
 
 def choices(
-    names: Sequence[str], used: Sequence[str], sample: Sequence[Sequence[str]]
+    names: Sequence[str], used: Sequence[str], sample: Sequence[Sequence[str]], *, is_exact: bool
 ) -> tuple[list[str], list[str]]:
-    """The columns that can be chosen as labels, best first, and those to take by default."""
+    """The columns that can be chosen as labels, best first, and those to take by default.
+
+    `is_exact` says that the times are spelt as songtree spells them, so the table may be ours.
+    """
     cells = {
         column: [row[i] for row in sample if row[i].casefold() not in MISSING]
         for i, column in enumerate(names)
@@ -102,24 +106,27 @@ def choices(
         return not values[column], len(_LABEL_NAMES) + 1 if place is None else place
 
     named = sorted((column for column in possible if ranks[column] is not None), key=order)
-    others = [column for column in possible if ranks[column] is None]
+    # Of several unknown columns, one that varies is likelier a unit's type.
+    others = sorted(
+        (column for column in possible if ranks[column] is None),
+        key=lambda column: (len(values[column]) < 2, bool(_CALLER.fullmatch(columns.key(column)))),
+    )
     if any(tuple(names[: len(own)]) == own for own in (columns.OWN_COLUMNS, columns.RAVEN_COLUMNS)):
         # Our exports name a column after each label set, and put metadata after the channel.
         after = names[names.index("channel") :] if "channel" in names else []
-        chosen = [
+        chosen = [column for column in named if column not in after]
+        chosen += [
             column
-            for column in possible
+            for column in others
             if column not in after
-            and (column in named or is_wordy(column) or _are_codes(values[column]))
+            and (is_wordy(column) or _are_codes(values[column]))
+            and (is_exact or not chosen or (is_wordy(column) and len(values[column]) > 1))
         ]
         chosen = chosen or [column for column in named if order(column)[1] < 3]
-        # The first column is the one that the command line calls `label`.
-        chosen.sort(key=lambda column: (ranks[column] != 0, column in others))
     elif any(values[column] for column in named):
         chosen = named
     else:
-        # Of several unknown columns, the one that varies is likelier a unit's type.
-        chosen = sorted(filter(is_wordy, others), key=lambda c: len(values[c]) < 2)[:1] + named
+        chosen = list(filter(is_wordy, others))[:1] + named
     return list(dict.fromkeys([*chosen, *named, *filter(is_wordy, others), *values])), chosen
 
 

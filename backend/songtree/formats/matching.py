@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import cache
 
 from songtree.errors import InputError
 from songtree.wording import listed
@@ -45,11 +46,14 @@ def _places(folders: list[str]) -> list[tuple[str, ...]]:
 
 
 def _are_siblings(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
-    """Whether two names belong to a series, as site1 and site2 or reef_north and reef_south do."""
+    """Whether two names belong to a series, as site1 and site2, or reef_east and reef_west."""
     letters = [[word for word in words if not word.isdigit()] for words in (one, other)]
     differing = sum(a != b for a, b in zip(one, other, strict=False))
+    first, second = "".join(one), "".join(other)
     return bool(one and other and one != other) and (
-        letters[0] == letters[1] or (len(one) == len(other) > 1 and differing == 1)
+        letters[0] == letters[1]
+        or (len(first) > 3 and first[:-1] == second[:-1])
+        or (len(one) == len(other) > 1 and differing == 1)
     )
 
 
@@ -71,6 +75,11 @@ class Matcher:
     def __init__(self, recordings: Iterable[str], root: str = "") -> None:
         self.recordings = dict.fromkeys(recordings)
         self.root = root
+        folders = {recording.rpartition("/")[0] for recording in self.recordings}
+        self.folders = {name for folder in folders for name in folder.casefold().split("/")} - {""}
+        self._has_sibling = cache(
+            lambda folder: any(in_sibling_folders(f"{folder}/", f"{f}/") for f in self.folders)
+        )
         self._by_stem: dict[str, list[tuple[str, list[str]]]] = {}
         for recording in self.recordings:
             parts = path_parts(recording)
@@ -90,9 +99,11 @@ class Matcher:
     def _agrees(self, file: str, recording: str) -> bool:
         if "/" not in file and "\\" not in file:
             return True
-        return folders_agree(file, recording) and not in_sibling_folders(
-            file, f"{self.root}/{recording}"
-        )
+        if "/" not in recording and self._has_sibling("/".join(path_parts(file)[:-1])):
+            # This project does keep such folders apart.
+            return False
+        home = f"{self.root}/{recording}"
+        return folders_agree(file, recording) and not in_sibling_folders(file, home)
 
     @staticmethod
     def _best(file: str, alike: list[tuple[str, list[str]]]) -> list[str]:

@@ -1,6 +1,7 @@
 """Reading a table of units in any of the field's formats."""
 
 import itertools
+import re
 from pathlib import Path
 
 from songtree.formats import (
@@ -28,6 +29,8 @@ from songtree.wording import listed
 
 __all__ = ["Annotations", "Reading", "Row", "UnclearTableError", "read_table"]
 
+_OUR_TIME = re.compile(r"\d+\.\d{6}")
+
 
 def read_table(path: Path, name: str, reading: Reading | None = None) -> Annotations:
     """Read the units of a table, whose format is told by its content.
@@ -49,7 +52,9 @@ def read_table(path: Path, name: str, reading: Reading | None = None) -> Annotat
     if sheet.format == "Praat TextGrid":
         candidates = usual = [column for column in sheet.columns if column not in used]
     else:
-        candidates, usual = labels.choices(sheet.columns, used, sample)
+        # A workbook does not show how its numbers were spelt, nor does a table that Raven saved.
+        is_exact = sheet.format != "CSV" or all(_OUR_TIME.fullmatch(row[1]) for row in sample)
+        candidates, usual = labels.choices(sheet.columns, used, sample, is_exact=is_exact)
     if asked.label_columns is None:
         understood.label_columns = usual if dialect.labels is None else dialect.labels
     chosen = understood.label_columns or []
@@ -82,7 +87,9 @@ def read_table(path: Path, name: str, reading: Reading | None = None) -> Annotat
             stated_rate_hz=stated_rate_hz,
             folder=reader.folder,
             blank_columns=[c for c in chosen if c not in (understood.label_columns or [])],
-            other_values={c: v for c, v in values.items() if labels.rank(c) is None},
+            other_values={
+                c: v for c, v in values.items() if sheet.is_spreadsheet and labels.rank(c) is None
+            },
             settled=frozenset(given),
         )
         plausibility.check(table)
@@ -155,14 +162,13 @@ def _file_column(free: list[str], names: list[str], sample: list[list[str]]) -> 
         return 2 * sum(map(is_audio_name, values)) > len(values)
 
     headed = columns.find("file_column", free)
+    # Beside a column that is headed as the recordings', another may name clips cut from them.
+    passed_over = ("end", "out", *("clip",) * bool(headed))
     others = [
         column
         for column in free
-        if labels.rank(column) != 0 and not columns.key(column).startswith(("end", "out", "clip"))
+        if labels.rank(column) != 0 and not columns.key(column).startswith(passed_over)
     ]
-    # Where a heading says so, names may lack their ending, and another column may name clips.
-    if headed and not all(cells[names.index(headed[0])].isdecimal() for cells in sample):
-        others = []
     return next(filter(holds_audio, [*headed, *others]), headed[0] if headed else "")
 
 

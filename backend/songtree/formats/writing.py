@@ -85,7 +85,7 @@ def _headings(label_columns: Sequence[str], units: list[UnitRow]) -> dict[str, s
     """Keep a label set called "duration" or "site", say, from being read back as something else."""
     names = sheets.distinct([*columns.OWN_COLUMNS, *label_columns])
     sample = [["", "", "", *(u.labels.get(c, "") for c in label_columns)] for u in units[:2000]]
-    _, taken = labels.choices(names, columns.OWN_COLUMNS, sample)
+    _, taken = labels.choices(names, columns.OWN_COLUMNS, sample, is_exact=True)
     headings = (c if c in taken else f"{c} label".strip() for c in label_columns)
     return dict(zip(label_columns, sheets.distinct(headings), strict=True))
 
