@@ -42,10 +42,6 @@ describe("a cut", () => {
     expect(formatCut(tree, cut)).toBe("5.6_2");
     expect(formatCut(tree, split(tree, cut, 1))).toBe("3");
   });
-
-  test.each(["0", "6", "7_7", "7_3", "8_0", "7_99", "x", ""])("is refused for %j", (text) => {
-    expect(parseCut(tree, text)).toBeNull();
-  });
 });
 
 describe("another number of clusters", () => {

@@ -11,11 +11,11 @@ export const leftmost = (tree: Tree, nodes: number[]) =>
 
 /** Read `8` or `12.15_20_31`, as the API does. Null if it is no cut of this tree. */
 export function parseCut(tree: Tree, text: string): Cut | null {
+  if (!/^\d{1,7}([._]\d{1,7})*$/.test(text)) return null;
   if (/^\d+$/.test(text)) {
     const k = Number(text);
     return k >= 1 && k <= tree.leafCount ? levelCut(tree, k) : null;
   }
-  if (!/^\d+([._]\d+)*$/.test(text)) return null;
   const cut = text.split("_").map((nodes) => nodes.split(".").map(Number));
   let covered = 0;
   for (const node of cut.flat().sort((a, b) => tree.first[a] - tree.first[b])) {
