@@ -9,6 +9,9 @@ export interface Schema {
   description?: string;
   type?: string;
   enum?: string[];
+  /** Of those values in `enum` that are not plain words. */
+  "x-titles"?: Record<string, string>;
+  const?: unknown;
   default?: unknown;
   minimum?: number;
   maximum?: number;
@@ -34,29 +37,20 @@ export function useSchemas(): Record<string, Schema> | undefined {
   }).data?.components.schemas;
 }
 
-const WORDS: Record<string, string> = {
-  auto: "Automatic",
-  humpback: "Humpback whale",
-  orca: "Killer whale",
-  "butler-whale": "Butler 2003, whale song",
-  "butler-speech": "Butler 2003, speech",
-  "adi-beluga": "Adi et al. 2008, beluga",
-  butler: "Butler’s rule",
-  "k-models": "K-models",
-  "left-to-right": "Left-to-right",
-  bic: "BIC",
-  ica: "ICA",
-  mfcc: "MFCC",
-  pca: "PCA",
-};
+/** A property without its "or null". */
+const shapeOf = (property: Schema) =>
+  property.anyOf?.find((each) => each.type !== "null") ?? property;
 
 /** A setting's value as a person would write it. */
-export function spell(value: unknown): string {
+export function spell(value: unknown, property: Schema = {}): string {
   if (typeof value === "boolean") return value ? "Yes" : "No";
   if (typeof value === "number") return Number.isInteger(value) ? String(value) : rounded(value);
-  if (Array.isArray(value)) return value.map(spell).join(", ");
+  const shape = shapeOf(property);
+  if (Array.isArray(value)) return value.map((each) => spell(each, shape.items)).join(", ");
   const text = String(value);
-  return WORDS[text] ?? text.charAt(0).toUpperCase() + text.slice(1).replaceAll("-", " ");
+  return (
+    shape["x-titles"]?.[text] ?? text.charAt(0).toUpperCase() + text.slice(1).replaceAll("-", " ")
+  );
 }
 
 interface Props {
@@ -93,9 +87,9 @@ function SchemaField(props: {
 }) {
   const { property, value, onChange } = props;
   const [invalid, setInvalid] = useState(false);
-  const shape = property.anyOf?.find((each) => each.type !== "null") ?? property;
+  const shape = shapeOf(property);
   const fallback = property.default ?? props.implied;
-  const blank = fallback == null ? "Automatic" : spell(fallback);
+  const blank = fallback == null ? "Automatic" : spell(fallback, shape);
   const words = { label: property.title ?? "", hint: property.description };
   const choices: unknown[] | undefined = shape.type === "boolean" ? [true, false] : shape.enum;
 
@@ -110,7 +104,7 @@ function SchemaField(props: {
             checked={chosen.includes(item)}
             onChange={(on) => onChange(on ? [...chosen, item] : chosen.filter((c) => c !== item))}
           >
-            {spell(item)}
+            {spell(item, shape.items)}
           </Check>
         ))}
         <p>{words.hint}</p>
@@ -118,7 +112,7 @@ function SchemaField(props: {
     );
   }
   if (choices) {
-    const options = choices.map((choice) => [String(choice), spell(choice)] as const);
+    const options = choices.map((choice) => [String(choice), spell(choice, shape)] as const);
     const automatic = props.implied == null ? "Automatic" : `Automatic (${blank})`;
     return (
       <Field {...words}>
@@ -190,7 +184,9 @@ export function SchemaFacts({ schema, values }: { schema?: Schema; values: Value
     <dl className="facts">
       {Object.entries(values).map(([name, value]) => [
         <dt key={name}>{schema?.properties?.[name]?.title ?? name}</dt>,
-        <dd key={`${name} value`}>{value === null ? "Automatic" : spell(value)}</dd>,
+        <dd key={`${name} value`}>
+          {value === null ? "Automatic" : spell(value, schema?.properties?.[name])}
+        </dd>,
       ])}
     </dl>
   );

@@ -1805,7 +1805,7 @@ export interface components {
             /** Run Id */
             run_id: number;
             /** Settings */
-            settings: components["schemas"]["BicOverK"] | components["schemas"]["BicOverStates"] | components["schemas"]["BicSurface"] | components["schemas"]["NestedSearch"] | components["schemas"]["SplitHalf"] | components["schemas"]["RepeatedRuns"] | components["schemas"]["FeaturesByStability"] | components["schemas"]["Supervised"] | components["schemas"]["FeaturesByLabels"] | components["schemas"]["MethodsCompared"] | components["schemas"]["ClustersAgainstLabels"];
+            settings: components["schemas"]["BicOverK"] | components["schemas"]["BicOverStates"] | components["schemas"]["BicSurface"] | components["schemas"]["NestedSearch"] | components["schemas"]["Supervised"] | components["schemas"]["FeaturesByLabels"] | components["schemas"]["MethodsCompared"] | components["schemas"]["ClustersAgainstLabels"] | components["schemas"]["SplitHalf"] | components["schemas"]["RepeatedRuns"] | components["schemas"]["FeaturesByStability"];
             /** Label Set Id */
             label_set_id?: number | null;
             /**
@@ -2010,11 +2010,6 @@ export interface components {
              */
             method?: ("agglomerative" | "divisive" | "k-models") | null;
             /**
-             * Number of types
-             * @description Leave this empty to have it chosen for you.
-             */
-            k?: number | null;
-            /**
              * Seed
              * @description The same seed always gives the same result.
              * @default 0
@@ -2027,7 +2022,7 @@ export interface components {
             k_rule?: ("separation" | "bic" | "dissimilarity") | null;
             /**
              * Features
-             * @description How each moment of sound is described. Shape: the outline of the spectrum, the slope of the pitch, and timing. Mel: the main patterns of a mel spectrogram. Spectrogram: 50 even bands; PCA and ICA: its main or its independent patterns. Cepstra, MFCC and Greenwood: the outline of the spectrum on an even scale, on that of human hearing, or on that of your species' hearing.
+             * @description How each moment of sound is described. Shape: the outline of the spectrum, the slope of the pitch, and timing. Mel: the main patterns of a mel spectrogram. Spectrogram: 50 even bands. Cepstra: the outline of the spectrum on an even scale. MFCC: the outline of the spectrum on the scale of human hearing. Greenwood: the outline of the spectrum on the scale of your species' hearing. ICA: the independent patterns of the spectrogram. PCA: the main patterns of the spectrogram.
              */
             features?: ("shape" | "mel" | "spectrogram" | "cepstra" | "mfcc" | "greenwood" | "ica" | "pca") | null;
             /**
@@ -2135,6 +2130,31 @@ export interface components {
              * @description Builds the tree from this many units, drawn at random, and joins every other unit to the most alike of them. 0 compares every unit with every other, which songtree does by itself up to 20,000 units.
              */
             landmarks?: number | null;
+            /**
+             * Most types to try
+             * @description The rule for the number of types looks no further than this, nor past a third of the units. 0 leaves it to the rule: 60 for separation, 30 for BIC and 10 for dissimilarity.
+             */
+            most_types?: number | null;
+            /**
+             * Clusters judged for separation
+             * @description With the divisive method or K-models, separation is judged on that method's own clusters, or on an agglomerative tree of the same units, which is much quicker than K-models for every number of types.
+             */
+            advice_from?: ("method" | "agglomerative") | null;
+            /**
+             * Units counted by BIC
+             * @description When BIC chooses the number of types, it charges each type's model by the units of that cluster, as published, or by all the units, which favours fewer types.
+             */
+            bic_units?: ("cluster" | "all") | null;
+            /**
+             * Models of the types
+             * @description Continued, as published: a type's model is started once and trained further as its units change, and BIC scores that model. Fresh: it is started again from the type's first members, and BIC scores the best of eight new models.
+             */
+            type_models?: ("continued" | "fresh") | null;
+            /**
+             * Number of types
+             * @description Leave this empty to have it chosen for you.
+             */
+            k?: number | null;
         };
         /**
          * Fit of clusters against your labels
@@ -2177,8 +2197,8 @@ export interface components {
             /** To */
             to: string;
         };
-        /** Comparison */
-        Comparison: {
+        /** ComparisonOut */
+        ComparisonOut: {
             /**
              * Units
              * @description How many units both sides name. All else is computed on those.
@@ -3548,7 +3568,7 @@ export interface components {
             k_rule: "separation" | "bic" | "dissimilarity";
             /**
              * Features
-             * @description How each moment of sound is described. Shape: the outline of the spectrum, the slope of the pitch, and timing. Mel: the main patterns of a mel spectrogram. Spectrogram: 50 even bands; PCA and ICA: its main or its independent patterns. Cepstra, MFCC and Greenwood: the outline of the spectrum on an even scale, on that of human hearing, or on that of your species' hearing.
+             * @description How each moment of sound is described. Shape: the outline of the spectrum, the slope of the pitch, and timing. Mel: the main patterns of a mel spectrogram. Spectrogram: 50 even bands. Cepstra: the outline of the spectrum on an even scale. MFCC: the outline of the spectrum on the scale of human hearing. Greenwood: the outline of the spectrum on the scale of your species' hearing. ICA: the independent patterns of the spectrogram. PCA: the main patterns of the spectrogram.
              * @enum {string}
              */
             features: "shape" | "mel" | "spectrogram" | "cepstra" | "mfcc" | "greenwood" | "ica" | "pca";
@@ -3663,6 +3683,33 @@ export interface components {
              * @description Builds the tree from this many units, drawn at random, and joins every other unit to the most alike of them. 0 compares every unit with every other, which songtree does by itself up to 20,000 units.
              */
             landmarks: number;
+            /**
+             * Most types to try
+             * @description The rule for the number of types looks no further than this, nor past a third of the units. 0 leaves it to the rule: 60 for separation, 30 for BIC and 10 for dissimilarity.
+             * @default 0
+             */
+            most_types: number;
+            /**
+             * Clusters judged for separation
+             * @description With the divisive method or K-models, separation is judged on that method's own clusters, or on an agglomerative tree of the same units, which is much quicker than K-models for every number of types.
+             * @default agglomerative
+             * @enum {string}
+             */
+            advice_from: "method" | "agglomerative";
+            /**
+             * Units counted by BIC
+             * @description When BIC chooses the number of types, it charges each type's model by the units of that cluster, as published, or by all the units, which favours fewer types.
+             * @default all
+             * @enum {string}
+             */
+            bic_units: "cluster" | "all";
+            /**
+             * Models of the types
+             * @description Continued, as published: a type's model is started once and trained further as its units change, and BIC scores that model. Fresh: it is started again from the type's first members, and BIC scores the best of eight new models.
+             * @default fresh
+             * @enum {string}
+             */
+            type_models: "continued" | "fresh";
         };
         /** RecordingChange */
         RecordingChange: {

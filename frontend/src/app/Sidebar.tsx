@@ -16,6 +16,7 @@ import {
   Users,
 } from "lucide-react";
 import { Link, useLocation } from "react-router";
+import { kindOf } from "../runs/kinds";
 import { isUnfinished, useRuns } from "../runs/runs";
 import { Brand } from "../shell/Brand";
 import { Personal } from "../shell/Personal";
@@ -55,14 +56,6 @@ const SECTIONS = [
   ],
 ] as const;
 
-const PAGE_OF = {
-  segment: "",
-  cluster: "runs",
-  analysis: "checks",
-  dictionary: "dictionaries",
-  match: "dictionaries",
-};
-
 export function Sidebar() {
   const project = useProject();
   const view = useView();
@@ -70,7 +63,7 @@ export function Sidebar() {
   const accounts = useSession().data?.accounts;
   const busy = useRuns()
     .data?.filter(isUnfinished)
-    .map(({ request }) => PAGE_OF[request.kind]);
+    .map((run) => kindOf(run).page);
   return (
     <nav className="sidebar" aria-label="Project">
       <Brand />

@@ -7,7 +7,7 @@ import { SchemaFields, useSchemas } from "../api/SchemaForm";
 import { useClusteringState } from "../runs/clustering";
 import { FindTypes } from "../runs/FindTypes";
 import { RunOutcome } from "../runs/RunOutcome";
-import { isUnfinished, useRuns, useStartRun } from "../runs/runs";
+import { isUnfinished, runsOf, useRuns, useStartRun } from "../runs/runs";
 import { LostRecordings } from "../shell/LostAudio";
 import { Page } from "../shell/Page";
 import { count } from "../ui/format";
@@ -56,8 +56,8 @@ function FindUnits({ recordings }: { recordings: Recording[] }) {
   const schema = useSchemas()?.SegmentSettings;
   const [settings, setSettings] = useFindSettings();
   const start = useStartRun();
-  const run = useRuns().data?.find(
-    (each) => each.id === start.data?.id || (each.request.kind === "segment" && isUnfinished(each)),
+  const run = runsOf("segment", useRuns().data).find(
+    (each) => each.id === start.data?.id || isUnfinished(each),
   );
   return (
     <section className="card stack next-step">

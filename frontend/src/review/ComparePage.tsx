@@ -4,7 +4,8 @@ import { Scores, useComparison } from "../labels/comparison";
 import { LabelBar } from "../labels/LabelBar";
 import { useLabelSets, useLabels, useLabelsOf } from "../labels/labels";
 import { useClustering } from "../runs/clustering";
-import { useLabellings } from "../runs/labellings";
+import { kindOf } from "../runs/kinds";
+import { useLabellings, withoutCut } from "../runs/labellings";
 import { Copied } from "../runs/Provenance";
 import { useRuns } from "../runs/runs";
 import { Page } from "../shell/Page";
@@ -21,7 +22,7 @@ import { commonScale, lookUp, useUnits } from "../workspace/units";
 import { useView } from "../workspace/view";
 import { Contingency } from "./Contingency";
 
-const source = (labelling: string | number) => String(labelling).split(":").slice(0, 2).join(":");
+const source = (labelling: string | number) => withoutCut(String(labelling));
 
 function Side(props: {
   label: string;
@@ -31,7 +32,7 @@ function Side(props: {
 }) {
   const { label, value, options, onChange } = props;
   const isTree = useRuns().data?.some(
-    (run) => `run:${run.id}` === source(value) && run.request.kind === "cluster",
+    (run) => `run:${run.id}` === source(value) && kindOf(run).labels === "by-cut",
   );
   const cut = value.split(":")[2] ?? "";
   return (

@@ -4,7 +4,7 @@ import { useProjectQuery } from "../api/queries";
 import { LabelSetPicker } from "../labels/Labelling";
 import { useLabels } from "../labels/labels";
 import { useClusteringState } from "../runs/clustering";
-import { isUsable, useRuns } from "../runs/runs";
+import { isUsable, type RunOf, runsOf, useRuns } from "../runs/runs";
 import { Page } from "../shell/Page";
 import { Picker } from "../ui/controls";
 import { count } from "../ui/format";
@@ -12,7 +12,7 @@ import { Empty, Waiting } from "../ui/states";
 import { Inspector } from "../units/Inspector";
 import { lookUp, useUnits } from "../workspace/units";
 import { useView } from "../workspace/view";
-import { type MatchRun, matchesOf } from "./dictionaries/dictionaries";
+
 import { ReviewQueue } from "./ReviewQueue";
 import { SuggestionQueue } from "./SuggestionQueue";
 
@@ -20,8 +20,8 @@ export function ReviewPage() {
   const view = useView();
   const state = useClusteringState();
   const { set, ready } = useLabels();
-  const matches = matchesOf(useRuns().data).filter(isUsable);
-  const match: MatchRun | undefined =
+  const matches = runsOf("match", useRuns().data).filter(isUsable);
+  const match: RunOf<"match"> | undefined =
     matches.find(({ id }) => id === Number(view.get("match"))) ??
     (state.none ? matches[0] : undefined);
   const run = state.clustering?.run;

@@ -8,6 +8,7 @@ import { useProjectId } from "../api/queries";
 import { Labelling } from "../labels/Labelling";
 import { useLabels } from "../labels/labels";
 import { MadeFrom } from "../runs/Provenance";
+import type { RunOf } from "../runs/runs";
 import { count, whole } from "../ui/format";
 import { Empty, Failure, Waiting } from "../ui/states";
 import { Editable } from "../workspace/Editable";
@@ -16,7 +17,7 @@ import { useShownUnits } from "../workspace/editor/selection";
 import { lookUp, useUnits } from "../workspace/units";
 import { useView } from "../workspace/view";
 import { NEW_SOUND, useAnswers } from "./answers";
-import { type MatchRun, useDictionary, useSuggestions } from "./dictionaries/dictionaries";
+import { useDictionary, useSuggestions } from "./dictionaries/dictionaries";
 import { Examples } from "./dictionaries/Examples";
 import { REVIEW_THUMB, type ReviewItem, ReviewQueue } from "./ReviewQueue";
 
@@ -52,7 +53,7 @@ function reason({ verdict, type, runner_up, proposal }: Suggestion) {
 }
 
 /** What a dictionary suggests, the most doubtful first. Accepting in bulk fills only empty labels. */
-export function SuggestionQueue({ match }: { match: MatchRun }) {
+export function SuggestionQueue({ match }: { match: RunOf<"match"> }) {
   const labels = useLabels();
   const units = useUnits();
   const dictionaryId = match.request.run_id;

@@ -7,6 +7,7 @@ import { FormDialog } from "../ui/Dialog";
 import { Notice } from "../ui/states";
 import { useCanEdit } from "../workspace/Editable";
 import { rememberFinal } from "../workspace/editor/outbox";
+import { kindOf } from "./kinds";
 import { RunProgress } from "./RunProgress";
 import { isUnfinished, type Run } from "./runs";
 
@@ -45,11 +46,7 @@ export function DeleteRun({ run }: { run: Run }) {
           onSubmit={remove}
           onClose={() => setAsking(false)}
         >
-          <p>
-            Its results{run.request.kind === "cluster" && ", checks and cluster names"}
-            {run.request.kind === "dictionary" && " and suggestions"} go for good. Your units and
-            label sets stay.
-          </p>
+          <p>Its {kindOf(run).results} go for good. Your units and label sets stay.</p>
         </FormDialog>
       )}
     </>

@@ -6,13 +6,14 @@ import { Empty, Waiting } from "../ui/states";
 import { useView } from "../workspace/view";
 import { useClustering, useClusteringState } from "./clustering";
 import { OutOfDate } from "./Provenance";
-import { isUsable, runTitle, useRuns } from "./runs";
+import { isUsable, runsOf, useRuns, useRunTitle } from "./runs";
 
 export function RunPicker() {
   const view = useView();
   const run = useClustering()?.run;
-  const runs = useRuns().data?.filter((each) => each.request.kind === "cluster" && isUsable(each));
-  if (!run || !runs) return null;
+  const runs = runsOf("cluster", useRuns().data).filter(isUsable);
+  const runTitle = useRunTitle();
+  if (!run) return null;
   return (
     <>
       <Picker

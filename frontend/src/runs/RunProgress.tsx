@@ -4,6 +4,7 @@ import { api, reply, type Schemas } from "../api/client";
 import { refresh, useProjectId, useProjectQuery } from "../api/queries";
 import { duration } from "../ui/format";
 import { Failure, Notice } from "../ui/states";
+import { kindOf } from "./kinds";
 import { isUnfinished, type Run } from "./runs";
 
 function timeLeft({ started_at, progress }: Schemas["RunOut"]): string {
@@ -12,7 +13,7 @@ function timeLeft({ started_at, progress }: Schemas["RunOut"]): string {
   return ` · about ${duration(Math.ceil((elapsed_s * (1 - progress)) / progress / 5) * 5 || 5)} left`;
 }
 
-/** Follows one unfinished run closely, and has the project fetched again when it ends. */
+/** Follows one unfinished run closely, and has what it changed fetched again when it ends. */
 export function RunProgress({ run: listed }: { run: Run }) {
   const project_id = useProjectId();
   const params = { path: { project_id, run_id: listed.id } };
@@ -32,9 +33,10 @@ export function RunProgress({ run: listed }: { run: Run }) {
     gcTime: 0,
   });
   const ended = !isUnfinished(run);
+  const { refreshes } = kindOf(listed);
   useEffect(() => {
-    if (ended) refresh(project_id);
-  }, [ended, project_id]);
+    if (ended) refresh(project_id, ["runs", "labels", ...refreshes]);
+  }, [ended, project_id, refreshes]);
   return (
     <div className="stack tight grow">
       <div className="row">

@@ -7,16 +7,27 @@ import { Editable } from "../workspace/Editable";
 import { useUnits } from "../workspace/units";
 import { useView } from "../workspace/view";
 import { FindTypes } from "./FindTypes";
+import { kindOf } from "./kinds";
 import { OutOfDate } from "./Provenance";
 import { DeleteRun, RunOutcome } from "./RunOutcome";
-import { isUsable, runTitle, useRuns } from "./runs";
+import { isUsable, type Run, useRuns, useRunTitle } from "./runs";
+
+function OpenResult({ run }: { run: Run }) {
+  const view = useView();
+  const { opens } = kindOf(run);
+  if (!opens || !isUsable(run)) return null;
+  return (
+    <Link className="button" to={view.link(opens.page, { run: run.id, cut: null })}>
+      {opens.action}
+    </Link>
+  );
+}
 
 export function RunsPage() {
   const view = useView();
   const units = useUnits();
-  const runs = useRuns().data?.filter(
-    ({ request }) => request.kind === "cluster" || request.kind === "segment",
-  );
+  const runs = useRuns().data?.filter((run) => kindOf(run).listedAs);
+  const runTitle = useRunTitle();
   return (
     <Page title="Find types">
       {!units.ready && <Waiting query={units} />}
@@ -47,8 +58,7 @@ export function RunsPage() {
               <li key={run.id}>
                 <div>
                   <h3>
-                    Run {run.id} · {run.request.kind === "cluster" ? "Types" : "Units"} ·{" "}
-                    {runTitle(run)}
+                    Run {run.id} · {kindOf(run).listedAs} · {runTitle(run)}
                   </h3>
                   <p className="muted small">
                     {moment(run.created_at)} · {run.author}
@@ -57,11 +67,7 @@ export function RunsPage() {
                 <RunOutcome run={run} />
                 <div className="row">
                   <OutOfDate run={run} />
-                  {run.request.kind === "cluster" && isUsable(run) && (
-                    <Link className="button" to={view.link("tree", { run: run.id, cut: null })}>
-                      Open tree
-                    </Link>
-                  )}
+                  <OpenResult run={run} />
                   <DeleteRun run={run} />
                 </div>
               </li>

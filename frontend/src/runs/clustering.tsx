@@ -8,7 +8,7 @@ import { useView } from "../workspace/view";
 import { type Cut, keyOf } from "./cuts/cuts";
 import { Tree } from "./cuts/tree";
 import { type CutRun, CutTrouble, useCuts } from "./cutting";
-import { isUsable, useRuns } from "./runs";
+import { isUsable, runsOf, useRuns } from "./runs";
 
 export interface Cluster {
   key: string;
@@ -88,7 +88,7 @@ function useNames(run_id: number) {
 export function ClusteringProvider({ children }: { children: ReactNode }) {
   const view = useView();
   const runs = useRuns();
-  const finished = runs.data?.filter((run) => run.request.kind === "cluster" && isUsable(run));
+  const finished = runs.data && runsOf("cluster", runs.data).filter(isUsable);
   const asked = finished?.find(({ id }) => id === Number(view.get("run")));
   const run = asked ?? finished?.[0];
   const run_id = run?.id ?? 0;

@@ -1,16 +1,15 @@
 import { useLabelSets } from "../labels/labels";
 import type { Option } from "../ui/controls";
 import { useClustering } from "./clustering";
-import { isUsable, runTitle, useRuns } from "./runs";
+import { kindOf } from "./kinds";
+import { isUsable, useRuns, useRunTitle } from "./runs";
 
 /** Every label set, match and clustering: the one in use at its current cut, others at their own. */
 export function useLabellings(): Option[] {
   const clustering = useClustering();
+  const runTitle = useRunTitle();
   const sets = useLabelSets().data ?? [];
-  const runs =
-    useRuns().data?.filter(
-      (run) => ["cluster", "match"].includes(run.request.kind) && isUsable(run),
-    ) ?? [];
+  const runs = useRuns().data?.filter((run) => kindOf(run).labels && isUsable(run)) ?? [];
   return [
     ...sets.map(({ id, name }) => [`set:${id}`, name] as const),
     ...runs.map(

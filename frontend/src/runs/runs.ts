@@ -1,11 +1,12 @@
 import { useMutation } from "@tanstack/react-query";
 import { api, reply, type Schemas } from "../api/client";
 import { refresh, useProjectId, useProjectQuery } from "../api/queries";
-import { spell } from "../api/SchemaForm";
+import { useSchemas } from "../api/SchemaForm";
 import { commitRun } from "../workspace/editor/outbox";
+import { type KindName, kindOf, type RequestOf } from "./kinds";
 
 export type Run = Schemas["ListedRun"];
-export type AnalysisRun = Run & { request: Schemas["AnalysisRequest"] };
+export type RunOf<K extends KindName> = Run & { request: RequestOf<K> };
 
 export const isUnfinished = ({ state }: Pick<Run, "state">) =>
   state === "queued" || state === "running";
@@ -20,18 +21,15 @@ export function useRuns() {
   );
 }
 
-export function analysesOf(runs: Run[] | undefined, runId: number): AnalysisRun[] {
-  return (runs ?? []).filter(
-    (run): run is AnalysisRun => run.request.kind === "analysis" && run.request.run_id === runId,
-  );
-}
+export const runsOf = <K extends KindName>(kind: K, runs: Run[] = []) =>
+  runs.filter((run): run is RunOf<K> => run.request.kind === kind);
 
-export function runTitle({ request }: Run): string {
-  if (request.kind === "analysis") return spell(request.settings.kind);
-  if (request.kind === "dictionary") return request.name;
-  if (request.kind === "match") return "Dictionary’s suggestions";
-  const { preset = "auto", method } = request.settings ?? {};
-  return [preset, method].filter(Boolean).map(spell).join(", ");
+export const analysesOf = (runs: Run[] | undefined, runId: number) =>
+  runsOf("analysis", runs).filter(({ request }) => request.run_id === runId);
+
+export function useRunTitle() {
+  const schemas = useSchemas() ?? {};
+  return (run: Run) => kindOf(run).title(run.request, schemas);
 }
 
 export function useStartRun(onStarted?: (run: Schemas["RunOut"]) => void) {
@@ -43,6 +41,7 @@ export function useStartRun(onStarted?: (run: Schemas["RunOut"]) => void) {
         reply(
           api.POST("/api/projects/{project_id}/runs", { params: { path: { project_id } }, body }),
         ),
+        kindOf({ request: body }).edit,
       ),
     onSuccess: async (run) => {
       await refresh(project_id, ["runs"]);

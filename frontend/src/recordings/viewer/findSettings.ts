@@ -2,7 +2,7 @@ import { create } from "zustand";
 import { api, reply, type Schemas } from "../../api/client";
 import { useProjectId, useProjectQuery } from "../../api/queries";
 import type { Values } from "../../api/SchemaForm";
-import { type Run, useRuns } from "../../runs/runs";
+import { type Run, runsOf, useRuns } from "../../runs/runs";
 
 type Track = { recording_id: number; channel: number };
 
@@ -27,8 +27,8 @@ export function useStandingRuns() {
 export function lastSettings(runs: Run[] = [], track?: Track): Values | undefined {
   const covers = ({ recording_ids, channel = 0 }: Schemas["SegmentRequest"]) =>
     !track || (channel === track.channel && (recording_ids?.includes(track.recording_id) ?? true));
-  for (const { request, state } of runs) {
-    if (request.kind === "segment" && !["failed", "cancelled"].includes(state) && covers(request))
+  for (const { request, state } of runsOf("segment", runs)) {
+    if (!["failed", "cancelled"].includes(state) && covers(request))
       return chosenIn(request.settings);
   }
 }

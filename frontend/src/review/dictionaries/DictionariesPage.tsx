@@ -9,7 +9,7 @@ import { SchemaFields, useSchemas, type Values } from "../../api/SchemaForm";
 import { useLabels } from "../../labels/labels";
 import { useClustering } from "../../runs/clustering";
 import { chosenAmong, useLabellings } from "../../runs/labellings";
-import { runTitle, useRuns, useStartRun } from "../../runs/runs";
+import { runsOf, useRuns, useStartRun } from "../../runs/runs";
 import { Page } from "../../shell/Page";
 import { Field, Select } from "../../ui/controls";
 import { FormDialog } from "../../ui/Dialog";
@@ -26,7 +26,7 @@ export function DictionariesPage() {
   const view = useView();
   const runs = useRuns();
   const [making, setMaking] = useState(false);
-  const all = runs.data?.filter(({ request }) => request.kind === "dictionary") ?? [];
+  const all = runsOf("dictionary", runs.data);
   const current = all.find(({ id }) => id === Number(view.get("dictionary"))) ?? all[0];
   const open = useMutation({
     mutationFn: (file: File) =>
@@ -76,7 +76,7 @@ export function DictionariesPage() {
                 to={view.link("dictionaries", { dictionary: run.id })}
                 aria-current={run === current ? "page" : undefined}
               >
-                <span className="grow clip">{runTitle(run)}</span>
+                <span className="grow clip">{run.request.name}</span>
               </Link>
             ))}
           </nav>

@@ -4,7 +4,7 @@ import { projectUrl } from "../../api/client";
 import { useProjectId } from "../../api/queries";
 import { MadeFrom } from "../../runs/Provenance";
 import { DeleteRun, RunOutcome } from "../../runs/RunOutcome";
-import { isUnfinished, isUsable, type Run, runTitle, useRuns, useStartRun } from "../../runs/runs";
+import { isUnfinished, isUsable, type RunOf, runsOf, useRuns, useStartRun } from "../../runs/runs";
 import { LeftOut } from "../../shell/LostAudio";
 import { SpeedPicker } from "../../sound/SpeedPicker";
 import { count, duration, hertz } from "../../ui/format";
@@ -13,17 +13,17 @@ import { Editable } from "../../workspace/Editable";
 import { useRecordings } from "../../workspace/recordings";
 import { useUnits } from "../../workspace/units";
 import { useView } from "../../workspace/view";
-import { matchesOf, useDictionary } from "./dictionaries";
+import { useDictionary } from "./dictionaries";
 import { Examples } from "./Examples";
 
-export function DictionaryView({ run }: { run: Run }) {
+export function DictionaryView({ run }: { run: RunOf<"dictionary"> }) {
   const projectId = useProjectId();
   const done = isUsable(run);
   return (
     <div className="stack">
       <section className="card stack">
         <div className="row">
-          <h2 className="grow">{runTitle(run)}</h2>
+          <h2 className="grow">{run.request.name}</h2>
           {done && (
             <a
               className="button"
@@ -50,7 +50,9 @@ function Matching({ dictionaryId }: { dictionaryId: number }) {
   const units = useUnits().all.length;
   const { audibleIds } = useRecordings();
   const start = useStartRun();
-  const match = matchesOf(useRuns().data).find(({ request }) => request.run_id === dictionaryId);
+  const match = runsOf("match", useRuns().data).find(
+    ({ request }) => request.run_id === dictionaryId,
+  );
   const done = match && isUsable(match);
   return (
     <>

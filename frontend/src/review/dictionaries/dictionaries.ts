@@ -1,11 +1,5 @@
-import { api, reply, type Schemas } from "../../api/client";
+import { api, reply } from "../../api/client";
 import { useProjectQuery } from "../../api/queries";
-import type { Run } from "../../runs/runs";
-
-export type MatchRun = Run & { request: Schemas["MatchRequest"] };
-
-export const matchesOf = (runs: Run[] = []) =>
-  runs.filter((run): run is MatchRun => run.request.kind === "match");
 
 export function useDictionary(run_id: number) {
   return useProjectQuery(["fixed", "dictionary", run_id], (path) =>

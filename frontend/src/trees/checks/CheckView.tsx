@@ -14,7 +14,7 @@ import { useLabelSets, useLabels } from "../../labels/labels";
 import { type Clustering, useCutter } from "../../runs/clustering";
 import { hasChanged, MadeFrom, useProvenance } from "../../runs/Provenance";
 import { DeleteRun, RunOutcome } from "../../runs/RunOutcome";
-import { type AnalysisRun, analysesOf, isUsable, useRuns, useStartRun } from "../../runs/runs";
+import { analysesOf, isUsable, type RunOf, useRuns, useStartRun } from "../../runs/runs";
 import { Field, Picker } from "../../ui/controls";
 import { moment } from "../../ui/format";
 import { useSettled } from "../../ui/hooks";
@@ -113,7 +113,7 @@ export function CheckView({ clustering, kind }: { clustering: Clustering; kind: 
 
 function Result(props: {
   clustering: Clustering;
-  run: AnalysisRun;
+  run: RunOf<"analysis">;
   kind: CheckKind;
   schema?: Schema;
 }) {

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { api, reply, type Schemas } from "../../api/client";
 import { useProjectQuery } from "../../api/queries";
-import type { AnalysisRun } from "../../runs/runs";
+import type { RunOf } from "../../runs/runs";
 
 export type CheckKind = Schemas["AnalysisKind"];
 
@@ -11,7 +11,7 @@ export function useCheckKinds() {
 
 /** Those of a tree's checks that are of one kind and, if it takes labels, of this label set. */
 export const ofKind = (
-  checks: AnalysisRun[],
+  checks: RunOf<"analysis">[],
   kind: Pick<CheckKind, "kind" | "needs_labels">,
   labelSetId: number | undefined,
 ) =>

@@ -57,12 +57,15 @@ export async function commit<T extends Schemas["Saved"]>(projectId: number, requ
   return request;
 }
 
-/** For starting a run. Only one that finds units changes the project, and so can be undone. */
-export async function commitRun(projectId: number, request: Promise<Schemas["RunOut"]>) {
+/** For starting a run. Only one that makes an edit, with this description, can be undone. */
+export async function commitRun(
+  projectId: number,
+  request: Promise<Schemas["RunOut"]>,
+  edit?: string,
+) {
   await track(
-    request.then(({ id, request: { kind } }) => {
-      if (kind === "segment")
-        record(projectId, { description: "Find units", editIds: [], runId: id });
+    request.then(({ id }) => {
+      if (edit) record(projectId, { description: edit, editIds: [], runId: id });
       else rememberFinal(projectId, `Starting run ${id}`);
     }),
   );
