@@ -60,6 +60,26 @@ def test_the_python_examples(walked, page):
     assert done.returncode == 0, done.stderr
 
 
+def test_the_python_of_the_first_release_runs_unchanged_and_means_the_same(walked):
+    api, models, *others = examples(ROOT / "tests/fixtures/0.1.0/examples.txt", "python")
+    meaning = """
+from dataclasses import replace
+from scipy.cluster.hierarchy import is_valid_linkage
+from songtree.audio.segmentation import SegmentSettings
+
+with Recordings("audio") as recordings:
+    assert recordings.find_units(SegmentSettings()) + recordings.as_clips()
+    empty = replace(units[0], offset_s=units[0].onset_s)
+    result = cluster(recordings.spans([empty, *units]), ClusterSettings(preset="humpback"))
+assert result.kept[0] == 1 and is_valid_linkage(result.linkage)
+assert len(result.labels(8)) == len(result.kept) == len(result.linkage) + 1
+assert set(result.labels(8)) == set(range(8)) and len(models) == 8
+"""
+    script = "\n".join([api, meaning, models, *others])
+    done = subprocess.run([sys.executable, "-c", script], cwd=walked[0], capture_output=True)
+    assert done.returncode == 0, done.stderr.decode()
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))

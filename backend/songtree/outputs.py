@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from songtree.analysis import agreement
+from songtree.analysis.agreement import Contingency
 from songtree.audio.source import Span
 from songtree.formats.newick import to_newick
 from songtree.formats.writing import UnitRow, write_units
@@ -15,7 +15,6 @@ from songtree.pipeline import trust
 from songtree.pipeline.recipes import slow_recordings
 from songtree.pipeline.result import Clustering
 from songtree.report import Study, versions, write_report
-from songtree.report.comparing import paired
 
 
 def repeating(clustering: Clustering) -> str:
@@ -23,23 +22,13 @@ def repeating(clustering: Clustering) -> str:
     return clustering.repeating().model_dump_json(indent=2)
 
 
-def write_results(
-    folder: Path,
-    units: Sequence[UnitRow],
-    spans: Sequence[Span],
-    clustering: Clustering,
-    units_source: str = "The units were taken from a table.",
-) -> dict[str, Any]:
-    """Write the table, tree, summary, report and settings, and return the summary."""
-    clusters = dict(zip(clustering.kept.tolist(), (clustering.labels() + 1).tolist(), strict=True))
-    rows = [
-        replace(unit, labels={**unit.labels, "cluster": str(clusters.get(position, ""))})
-        for position, unit in enumerate(units)
-    ]
-    labels = [unit.labels.get("label") or None for unit in units]
-    files = [unit.file for unit in units]
+def study_of(
+    units: Sequence[UnitRow], spans: Sequence[Span], clustering: Clustering, units_source: str
+) -> Study:
+    """What the report of a run is made from."""
+    labels, files = _labels(units), [unit.file for unit in units]
     by_leaf = [files[position] for position in clustering.kept]
-    study = Study.of_run(
+    return Study.of_run(
         clustering,
         spans,
         files,
@@ -52,18 +41,39 @@ def write_results(
             *trust.cautions(clustering, clustering.labels(), {"recording": by_leaf}),
         ],
     )
+
+
+def _labels(units: Sequence[UnitRow]) -> list[str | None]:
+    return [unit.labels.get("label") or None for unit in units]
+
+
+def write_results(
+    folder: Path,
+    units: Sequence[UnitRow],
+    spans: Sequence[Span],
+    clustering: Clustering,
+    units_source: str = "The units were taken from a table.",
+) -> dict[str, Any]:
+    """Write the table, tree, summary, report and settings, and return the summary."""
+    study = study_of(units, spans, clustering, units_source)
+    clusters = [member.type for member in study.units]
+    rows = [
+        replace(unit, labels={**unit.labels, "cluster": name or ""})
+        for unit, name in zip(units, clusters, strict=True)
+    ]
+    table = Contingency(_labels(units), clusters)
     summary = {
         "versions": study.versions,
         "units": len(units),
         "k": clustering.k,
         "advice": clustering.advice.model_dump(),
-        "cluster_sizes": dict(sorted(Counter(clusters.values()).items())),
+        "cluster_sizes": dict(sorted(Counter((clustering.labels() + 1).tolist()).items())),
         "left_out": [
             {"file": units[position].file, "onset_s": units[position].onset_s, "reason": reason}
             for position, reason in clustering.left_out.items()
         ],
         "cautions": study.cautions,
-        "agreement": _agreement(paired(study, labels)),
+        "agreement": {"units": table.units, **table.agreement()._asdict()} if table.units else None,
         "settings": clustering.recipe.model_dump(),
         "evidence": clustering.evidence.model_dump(),
     }
@@ -77,15 +87,3 @@ def write_results(
     with (folder / "report.html").open("wb") as out:
         write_report(out, study)
     return summary
-
-
-def _agreement(pairs: Sequence[tuple[str, str]]) -> dict[str, float] | None:
-    if not pairs:
-        return None
-    labels, clusters = zip(*pairs, strict=True)
-    return {
-        "units": len(pairs),
-        "butler": agreement.butler_score(labels, clusters),
-        "v_measure": agreement.v_measure(labels, clusters),
-        "ari": agreement.adjusted_rand_index(labels, clusters),
-    }

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from songtree.analysis.arrays import Doubles, Indices
+from songtree.analysis.arrays import Doubles, Indices, Singles
 from songtree.analysis.clustering.corpus import Corpus
 from songtree.analysis.clustering.landmarks import Following, attach
 from songtree.analysis.distances import (
@@ -134,7 +134,7 @@ def _junk(
     beyond: dict[int, str],
     least: int,
     some: Indices,
-    losses: Doubles,
+    losses: Doubles | Singles,
 ) -> dict[int, str]:
     """Why each unit of junk among `some` is junk, provided that `least` of them are left.
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from pydantic import BaseModel
@@ -12,6 +12,10 @@ from songtree.analysis.arrays import Doubles, Indices, Sequences, Singles
 from songtree.analysis.features.projections import Projection
 from songtree.pipeline.findings import Advice, Chart
 from songtree.pipeline.settings import ClusterSettings, Recipe
+from songtree.wording import count
+
+if TYPE_CHECKING:
+    from songtree.pipeline.charts.drawing import Drawing
 
 _SMALL_ARRAYS = (
     "kept",
@@ -37,7 +41,7 @@ class _Record(BaseModel):
     evidence: Chart
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Clustering:
     """The n units that could be used are the leaves 0 to n - 1 of a tree."""
 
@@ -79,6 +83,28 @@ class Clustering:
     def labels(self, k: int | None = None) -> Indices:
         """Each leaf's cluster, numbered from 0 at the left of the tree."""
         return tree.cut_labels(self.linkage, self.k if k is None else k)
+
+    def unit_labels(self, k: int | None = None) -> Indices:
+        """`labels` for every span that was given, with -1 for those that were left out."""
+        labels = np.full(len(self.kept) + len(self.left_out), -1)
+        labels[self.kept] = self.labels(k)
+        return labels
+
+    def describe(self) -> str:
+        left_out = f", and {len(self.left_out):,} left out" if self.left_out else ""
+        return f"{count(len(self.kept), 'unit')} in {count(self.k, 'cluster')}{left_out}"
+
+    def __repr__(self) -> str:
+        return f"<Clustering: {self.describe()}>"
+
+    def plot(self) -> "Drawing":
+        """The tree, cut into `k` clusters that are numbered from 1."""
+        from songtree.pipeline.charts.dendrogram import tree_figure
+
+        return tree_figure(self.linkage, self.labels(), self.support)
+
+    def _repr_svg_(self) -> str:
+        return self.plot().svg()
 
     def repeating(self) -> ClusterSettings:
         """Settings that give this clustering again from the same units, by the same rule."""

@@ -312,14 +312,22 @@ def _model(*, is_settled: bool) -> type[StrictModel]:
 
 
 if TYPE_CHECKING:
-    _Asked = _Declared[None]
-    _Settled = _Declared[Never]
+
+    class _Asked(_Declared[None]): ...
+
+    class _Settled(_Declared[Never]): ...
+
 else:
     _Asked, _Settled = _model(is_settled=False), _model(is_settled=True)
 
 
 class ClusterSettings(_Asked):
-    """How to sort units into types. Whatever is left empty is as the preset has it."""
+    """How to sort units into types. Whatever is left empty is as the preset has it.\f
+
+    >>> settings = songtree.ClusterSettings(preset="humpback", linkage="ward")
+    >>> songtree.cluster("audio", "song.csv", settings=settings, k=4).k
+    4
+    """
 
     model_config = ConfigDict(title="Clustering")
 

@@ -11,8 +11,7 @@ from songtree.wording import count, listed
 class Dictionary(storing.Parts):
     """A model of each type of call, with examples. `save` and `load` keep it in one file.
 
-    >>> units = songtree.read_units("song.csv", "audio")
-    >>> songtree.train_dictionary("audio", units, preset="humpback").save("calls.npz")
+    >>> songtree.learn_dictionary("audio", "song.csv", preset="humpback").save("calls.npz")
     >>> songtree.Dictionary.load("calls.npz").recipe.preset
     'humpback'
     """

@@ -1,0 +1,89 @@
+"""Learning types from labelled units, and finding them again in other recordings."""
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from songtree.pipeline.dictionary import (
+    Dictionary,
+    DictionarySettings,
+    Matches,
+    apply_dictionary,
+    train_dictionary,
+)
+from songtree.presets import Preset
+from songtree.progress import Progress, silent
+from songtree.scripting.arguments import AudioLike, recordings_of, settings_of
+from songtree.scripting.results import Columns, UnitResults
+from songtree.scripting.units import UnitsLike, labelled_units_of, segment, units_of
+from songtree.wording import count
+
+
+def learn_dictionary(
+    audio: AudioLike,
+    units: UnitsLike,
+    *,
+    label: str | None = None,
+    preset: Preset | None = None,
+    seed: int | None = None,
+    progress: Progress = silent,
+) -> Dictionary:
+    """Learn one model for each label. Units without one are passed over.
+
+    `label` names the column of labels: `"cluster"` learns the types of a clustering.
+
+    >>> songtree.learn_dictionary("audio", "song.csv", preset="humpback")
+    <Dictionary of ... types: ...>
+    """
+    chosen = settings_of(DictionarySettings, None, {"preset": preset, "seed": seed})
+    recordings = recordings_of(audio)
+    given, _, labels = labelled_units_of(units, recordings, label)
+    return train_dictionary(recordings.spans(given), labels, chosen, progress)
+
+
+def match(
+    audio: AudioLike,
+    units: "UnitsLike | None" = None,
+    *,
+    dictionary: Dictionary | Path | str,
+    progress: Progress = silent,
+) -> "Matched":
+    """Give each unit the dictionary's nearest type, and say whether it is known or new.
+
+    Without `units`, they are found in the first channel, with the dictionary's preset.
+
+    >>> units = songtree.read_units("song.csv", "audio")
+    >>> calls = songtree.learn_dictionary("audio", units[:60], preset="humpback")
+    >>> songtree.match("audio", units[60:80], dictionary=calls)
+    <Matched: 20 units, ... known...>
+    """
+    if not isinstance(dictionary, Dictionary):
+        dictionary = Dictionary.load(dictionary)
+    recordings = recordings_of(audio)
+    if units is None:
+        units = segment(recordings, preset=dictionary.recipe.preset, progress=progress)
+    given, frame = units_of(units, recordings)
+    return Matched(given, frame, apply_dictionary(dictionary, recordings.spans(given), progress))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Matched(UnitResults):
+    """What a dictionary says of each unit that was passed to `match`.
+
+    >>> calls = songtree.learn_dictionary("audio", "song.csv", preset="humpback")
+    >>> list(songtree.match("audio", dictionary=calls).to_frame())[3:]
+    ['verdict', 'type', 'runner_up', 'margin', 'novelty', 'proposal']
+    """
+
+    matches: Matches
+    """The same columns as plain lists."""
+
+    def _columns(self) -> Columns:
+        numbers = "margin", "novelty"
+        return {
+            name: ("float" if name in numbers else "string", each) for name, each in self.matches
+        }
+
+    def __repr__(self) -> str:
+        verdicts = (f"{n:,} {name}" for name, n in Counter(self.matches.verdict).most_common())
+        return f"<Matched: {count(len(self), 'unit')}, {', '.join(verdicts)}>"
