@@ -104,13 +104,7 @@ PRESETS: dict[str, PresetRecord] = {
         "Killer whale",
         band_hz=(300, 10_000),
         to_find=_units(
-            low_hz=400,
-            high_hz=12_000,
-            window_s=0.024,
-            length_s=(0.15, 5),
-            min_gap_s=0.12,
-            background_s=10,
-            dip_db=20,
+            window_s=0.024, length_s=(0.15, 5), min_gap_s=0.12, background_s=10, dip_db=20
         ),
         to_cluster={"window_s": 0.04, "hop_s": 0.02},
     ),
