@@ -19,7 +19,7 @@ OTHER_KEYS = [
 ]
 UNITS = ".tile, .unit-box .body, .scatterlayer .point, .dispute .play-thumb, .transcript .chip"
 CONTROLS = """main select, .label-bar button, .verdict button, .viewer-tools fieldset button,
-    [aria-label=Undo], .legendtoggle, .contingency [role=button], .dendrogram > circle,
+    [aria-label=Undo], .legendtoggle, .contingency button, .dendrogram > circle,
     .stepper button, .cluster-card [type=checkbox], .type-table button[aria-label^=Merge],
     .blind > .row > button, .transcript .phrase > button"""
 # They name their own units, so pressing them on purpose is no fault.

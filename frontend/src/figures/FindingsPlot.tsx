@@ -93,14 +93,15 @@ function chartSpec(chart: Chart, k?: number): PlotSpec {
 
 export const CUT_COLOUR = "#e0483a";
 
-function heatMapSpec(map: HeatMap): PlotSpec {
+/** Values are written in the cells of a map with at most `roomFor` rows and columns. */
+export function heatMapSpec(map: HeatMap, roomFor = 14): PlotSpec {
   const colorbar = {
     title: { text: plain(map.z_title), side: "right" },
     thickness: 12,
     outlinewidth: 0,
   };
   const texttemplate =
-    map.x.length <= 14 && map.y.length <= 14
+    map.x.length <= roomFor && map.y.length <= roomFor
       ? `%{z:${map.z.flat().some((value) => Math.abs(value ?? 0) > 20) ? ",.0f" : ".2~f"}}`
       : undefined;
   return {

@@ -9,6 +9,7 @@ import { type ReactNode, useEffect, useEffectEvent, useRef } from "react";
 import { useSize } from "../ui/hooks";
 import { useTheme } from "../ui/preferences";
 import { Figure } from "./Figure";
+import type { ImageFormat } from "./saving";
 
 const loadPlotly = async () => (await import("plotly.js-cartesian-dist-min")).default;
 
@@ -72,6 +73,26 @@ function themed(layout: Partial<Layout>): Partial<Layout> {
   };
 }
 
+type Size = { width: number; height: number };
+
+async function download(
+  plot: HTMLElement | PlotSpec,
+  filename: string,
+  format: ImageFormat,
+  size: Size,
+) {
+  const options = { format, filename, ...size, scale: format === "png" ? 3 : 1 };
+  await (await loadPlotly()).downloadImage(plot, options);
+}
+
+/** Download a plot that is not on the page. */
+export const savePlot = (
+  { data, layout }: PlotSpec,
+  title: string,
+  format: ImageFormat,
+  size: Size,
+) => download({ data, layout: themed(layout) }, title, format, size);
+
 export function Plot(props: Props) {
   const { title, spec, height, className, tools, onClick, onSelect, onLegend, onDrawn } = props;
   const ref = useRef<HTMLDivElement>(null);
@@ -124,10 +145,7 @@ export function Plot(props: Props) {
       title={title}
       tools={tools}
       className={className}
-      onSave={async (format) => {
-        const options = { format, filename: title, ...size, scale: format === "png" ? 3 : 1 };
-        (await loadPlotly()).downloadImage(ref.current as HTMLElement, options);
-      }}
+      onSave={(format) => download(ref.current as HTMLElement, title, format, size)}
     >
       <div ref={measure} className="canvas" style={height ? { flex: "none", height } : undefined}>
         <div

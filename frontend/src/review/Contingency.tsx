@@ -1,5 +1,9 @@
+import { Fragment } from "react";
 import type { Schemas } from "../api/client";
 import { Figure } from "../figures/Figure";
+import { heatMapSpec } from "../figures/FindingsPlot";
+import { savePlot } from "../figures/Plot";
+import type { ImageFormat } from "../figures/saving";
 import { count } from "../ui/format";
 
 type Cell = Schemas["Cell"];
@@ -10,10 +14,6 @@ interface Props {
   chosen: Cell | undefined;
   onChoose: (cell: Cell) => void;
 }
-
-const CELL = { width: 38, height: 26 };
-const short = (name: string) => (name.length > 22 ? `${name.slice(0, 21)}…` : name);
-const room = (names: string[]) => 10 + 7.4 * Math.max(...names.map((name) => short(name).length));
 
 /** Each column's place: beside the row that it shares most with, so that agreement is a diagonal. */
 function columnPlaces({ cells, columns }: Schemas["ComparisonOut"]): number[] {
@@ -28,74 +28,76 @@ function columnPlaces({ cells, columns }: Schemas["ComparisonOut"]): number[] {
   return columns.map((_, column) => order.indexOf(column));
 }
 
+/** The table as a figure for a file. */
+function heatMapOf(table: Schemas["ComparisonOut"], places: number[], title: string) {
+  const x = table.columns.map(() => "");
+  for (const [column, name] of table.columns.entries()) x[places[column]] = name;
+  const z = table.rows.map(() => x.map((): number | null => null));
+  for (const { row, column, unit_ids } of table.cells) z[row][places[column]] = unit_ids.length;
+  return { title, x_title: "", y_title: "", z_title: "Units", x, y: table.rows, z };
+}
+
+/** A button for each pair of names that share units. The empty cells, often most, are not there. */
 export function Contingency({ table, title, chosen, onChoose }: Props) {
   const { rows, columns, cells } = table;
   const places = columnPlaces(table);
-  const upright = room(columns) > CELL.width;
-  const left = room(rows);
-  const top = upright ? room(columns) : 22;
-  const x = (column: number) => left + places[column] * CELL.width;
-  const y = (row: number) => top + row * CELL.height;
+  const upright = columns.some((name) => name.length > 3);
   const totals = rows.map(() => 0);
   for (const { row, unit_ids } of cells) totals[row] += unit_ids.length;
+  const save = (format: ImageFormat) =>
+    savePlot(
+      heatMapSpec(heatMapOf(table, places, title), Number.POSITIVE_INFINITY),
+      title,
+      format,
+      {
+        width: 280 + 38 * columns.length,
+        height: 200 + 26 * rows.length,
+      },
+    );
   return (
-    <Figure title={title} className="card">
+    <Figure title={title} className="card" onSave={save}>
       <div className="scroll">
-        <svg
-          data-figure
+        <fieldset
           className="contingency"
-          width={left + columns.length * CELL.width}
-          height={y(rows.length)}
           aria-label="Contingency table"
+          style={{ gridTemplateColumns: `auto repeat(${columns.length}, 36px)` }}
         >
-          {rows.map((name, row) => (
-            <g key={name}>
-              <text x={left - 7} y={y(row) + 16} textAnchor="end">
-                {short(name)}
-              </text>
-              <rect
-                x={left}
-                y={y(row)}
-                width={columns.length * CELL.width - 2}
-                height={CELL.height - 2}
-                rx={4}
-                fill="var(--page)"
-              />
-            </g>
-          ))}
           {columns.map((name, column) => (
-            <text
+            <span
               key={name}
-              transform={`translate(${x(column) + (upright ? 22 : 18)} ${top - 7}) rotate(${upright ? -90 : 0})`}
-              textAnchor={upright ? "start" : "middle"}
+              className={upright ? "column-name clip upright" : "column-name clip"}
+              title={name}
+              style={{ gridColumn: places[column] + 2 }}
             >
-              {short(name)}
-            </text>
+              {name}
+            </span>
           ))}
-          {cells.map((cell) => (
-            // biome-ignore lint/a11y/useSemanticElements: SVG has no button
-            <g
-              key={`${cell.row} ${cell.column}`}
-              role="button"
-              tabIndex={0}
-              aria-label={`${rows[cell.row]} and ${columns[cell.column]}: ${count(cell.unit_ids.length, "unit")}`}
-              aria-pressed={cell === chosen}
-              transform={`translate(${x(cell.column)} ${y(cell.row)})`}
-              onClick={() => onChoose(cell)}
-              onKeyDown={(event) => event.key === "Enter" && onChoose(cell)}
-            >
-              <rect
-                width={CELL.width - 2}
-                height={CELL.height - 2}
-                rx={4}
-                fillOpacity={0.1 + (0.45 * cell.unit_ids.length) / totals[cell.row]}
-              />
-              <text x={18} y={16} textAnchor="middle">
+          {rows.map((name, row) => (
+            <Fragment key={name}>
+              <span className="row-name clip" title={name} style={{ gridRow: row + 2 }}>
+                {name}
+              </span>
+              <span className="stripe" style={{ gridRow: row + 2 }} />
+            </Fragment>
+          ))}
+          {cells
+            .toSorted((a, b) => a.row - b.row || places[a.column] - places[b.column])
+            .map((cell) => (
+              <button
+                key={`${cell.row} ${cell.column}`}
+                type="button"
+                aria-label={`${rows[cell.row]} and ${columns[cell.column]}: ${count(cell.unit_ids.length, "unit")}`}
+                aria-pressed={cell === chosen}
+                style={{
+                  gridArea: `${cell.row + 2} / ${places[cell.column] + 2}`,
+                  background: `color-mix(in srgb, var(--accent) ${10 + (45 * cell.unit_ids.length) / totals[cell.row]}%, var(--page))`,
+                }}
+                onClick={() => onChoose(cell)}
+              >
                 {cell.unit_ids.length}
-              </text>
-            </g>
-          ))}
-        </svg>
+              </button>
+            ))}
+        </fieldset>
       </div>
     </Figure>
   );
