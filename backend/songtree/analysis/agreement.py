@@ -105,19 +105,3 @@ def permutation_distance(first: Indices, second: Indices) -> float:
     counts = np.zeros((rows.max() + 1, columns.max() + 1), np.int64)
     np.add.at(counts, (rows, columns), 1)
     return 1 - int(counts[linear_sum_assignment(counts, maximize=True)].sum()) / len(first)
-
-
-def butler_score(labels: Iterable[Hashable], clusters: Iterable[Hashable]) -> float:
-    return Contingency(labels, clusters).agreement().butler
-
-
-def v_measure(labels: Iterable[Hashable], clusters: Iterable[Hashable]) -> float:
-    return Contingency(labels, clusters).agreement().v_measure
-
-
-def adjusted_rand_index(labels: Iterable[Hashable], clusters: Iterable[Hashable]) -> float:
-    return Contingency(labels, clusters).agreement().ari
-
-
-def cohens_kappa(labels: Iterable[Hashable], clusters: Iterable[Hashable]) -> float:
-    return Contingency(labels, clusters).kappa()

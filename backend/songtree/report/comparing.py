@@ -1,6 +1,5 @@
 """The types set against each of the study's label sets."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,12 +22,6 @@ class LabelSetAgreement:
     """V-measure, adjusted Rand index and Butler's score; None where they would mean nothing."""
     table: HeatMap | None
     partial: bool
-
-
-def paired(study: Study, given: Sequence[str | None]) -> list[tuple[str, str]]:
-    """The label and the type of each unit that has both. Every score is over these alone."""
-    both = zip(given, study.units, strict=True)
-    return [(label, unit.type) for label, unit in both if label and unit.type]
 
 
 def compare(study: Study, repertoire: Repertoire) -> list[LabelSetAgreement]:
