@@ -7,18 +7,16 @@ from matplotlib.transforms import Bbox
 from songtree.pipeline.charts.drawing import (
     AXIS,
     INK,
-    MUTED,
-    PLAIN,
     Drawing,
     Picture,
     dress,
+    plain,
     round_ticks,
 )
 from songtree.report.plate import ROW_HEIGHT, ROW_WIDTH, Card, Plate
 
 _WIDTH, _HEIGHT, _LEFT, _BOTTOM = 352, 144, 36, 28
-_FONT_SIZE = 8.5
-_SMALL = PLAIN | {"fontsize": _FONT_SIZE, "color": MUTED, "fontweight": "normal"}
+_SMALL = plain(size=8.5, fontweight="normal")
 
 
 class Rows:
@@ -32,7 +30,7 @@ class Rows:
         self._band = plate.display.low_hz / hz, plate.display.high_hz / hz
         row = plate.row_s * (1000 if plate.time_unit == "ms" else 1)
         self._times = {ROW_WIDTH * at / row: text for at, text in round_ticks(0, row, 13).items()}
-        dress(axes, "", "", _FONT_SIZE)
+        dress(axes, "", "")
         frequencies = round_ticks(*self._band, 6)
         axes.set_yticks(list(frequencies), frequencies.values(), **_SMALL)
         axes.set(xlim=(0, ROW_WIDTH), ylim=self._band)
@@ -57,7 +55,7 @@ class Rows:
                 tip = [left + width - 6], [high - 0.06 * (high - low)]
                 artists += axes.plot(*tip, ">", ms=7, mfc=INK, mec="white", mew=0.8)
             ticks |= {left + at: text for at, text in self._times.items() if at < max(width - 8, 1)}
-        axes.set_xticks(list(ticks), ticks.values())
+        axes.set_xticks(list(ticks), ticks.values(), **_SMALL)
         last = card.examples[-1]
         axes.xaxis.set_label_coords((last.left + last.width) / 2 / ROW_WIDTH, -18 / ROW_HEIGHT)
         self._figure.set_label(f"Spectrograms of {name}")

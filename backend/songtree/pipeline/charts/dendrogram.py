@@ -15,12 +15,11 @@ from songtree.analysis.arrays import Doubles, Indices
 from songtree.pipeline.charts.drawing import (
     FONT_SIZE,
     INK,
-    MUTED,
-    PLAIN,
     TITLE,
     WIDTH,
     Drawing,
     dress,
+    plain,
     round_ticks,
 )
 from songtree.pipeline.charts.lettering import number, shortened, width_em
@@ -86,7 +85,7 @@ class Dendrogram:
         per_point = self.height / (tips - _LEFT)
         dress(axes, "", "")
         ticks = round_ticks(0, self.height, 8)
-        axes.set_xticks(list(ticks), ticks.values(), **PLAIN)
+        axes.set_xticks(list(ticks), ticks.values(), **plain())
         axes.set(
             xlim=(tips * per_point, (tips - WIDTH) * per_point), ylim=(self.bottom, 0), yticks=[]
         )
@@ -104,7 +103,7 @@ class Dendrogram:
                 each.y + down,
                 f"{each.value:.2f}",
                 bbox={"facecolor": "white", "linewidth": 0, "pad": 0, "alpha": 0.8},
-                **PLAIN | {"fontsize": 9, "color": INK},
+                **plain(INK, 9),
             )
         self._draw_table(axes, tips + 18)
 
@@ -133,7 +132,7 @@ class Dendrogram:
                 axes.text(x / WIDTH, y, text, ha=side, transform=across, **style)
 
         row(13, ["Type", "Units", "Support"], [TITLE] * 3)
-        styles = [PLAIN | {"color": paint} for paint in (INK, MUTED, MUTED)]
+        styles = plain(INK), plain(), plain()
         for block in self.blocks:
             support = "–" if np.isnan(block.support) else f"{block.support:.2f}"
             row(

@@ -29,10 +29,14 @@ WIDTH = 720
 """In points, as all sizes are."""
 FONT_SIZE = 11
 INK, MUTED, AXIS, RULE = "#182527", "#546466", "#8a9694", "#dde2df"
-PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False, "fontsize": FONT_SIZE}
-"""Every text takes these, so that a `$` in a name is a dollar."""
-TITLE: dict[str, Any] = PLAIN | {"color": INK, "fontweight": "bold"}
 
+
+def plain(color: str = MUTED, size: float = FONT_SIZE, **more: Any) -> dict[str, Any]:
+    """The properties that every text takes, so that a `$` in a name is a dollar."""
+    return {"parse_math": False, "usetex": False, "color": color, "fontsize": size, **more}
+
+
+TITLE = plain(INK, fontweight="bold")
 _ANCHORS = {"left": ("start", 0.0), "center": ("middle", 0.5), "right": ("end", 1.0)}
 
 
@@ -76,14 +80,14 @@ class Picture(Artist):
         svg.writer.element("image", href=self._uri, preserveAspectRatio="none", **written)
 
 
-def dress(axes: Axes, x_title: str, y_title: str, size: float = FONT_SIZE) -> None:
+def dress(axes: Axes, x_title: str, y_title: str) -> None:
     axes.set_facecolor("none")
     axes.grid(False)
     axes.spines[["top", "right"]].set_visible(False)
     axes.spines[:].set(color=AXIS, linewidth=0.7)
-    axes.tick_params(color=AXIS, width=0.7, length=3, pad=2.5, labelcolor=MUTED, labelsize=size)
-    axes.set_xlabel(x_title, labelpad=6, **TITLE | {"fontsize": size})
-    axes.set_ylabel(y_title, labelpad=6, **TITLE | {"fontsize": size})
+    axes.tick_params(color=AXIS, width=0.7, length=3, pad=2.5)
+    axes.set_xlabel(x_title, labelpad=6, **TITLE)
+    axes.set_ylabel(y_title, labelpad=6, **TITLE)
 
 
 def round_ticks(low: float, high: float, most: int, *, whole: bool = False) -> dict[float, str]:
@@ -181,7 +185,7 @@ def _for_a_page(document: str, title: str) -> str:
 
 def _name_by_content(root: ElementTree.Element) -> None:
     """Two figures in one page then share an id only where it stands for the same thing."""
-    names = {}
+    names: dict[str, str] = {}
     for element in root.iterfind(".//*[@id]"):
         old = element.attrib.pop("id")
         new = "d" + sha256(ElementTree.tostring(element)).hexdigest()[:10]

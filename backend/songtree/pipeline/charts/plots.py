@@ -17,12 +17,12 @@ from songtree.pipeline.charts.drawing import (
     FONT_SIZE,
     INK,
     MUTED,
-    PLAIN,
     RULE,
     TITLE,
     WIDTH,
     Drawing,
     dress,
+    plain,
     round_ticks,
 )
 from songtree.pipeline.charts.lettering import number, shortened, width_em
@@ -99,9 +99,9 @@ def _draw_chart(axes: Axes, chart: Chart, room: float) -> None:
     else:
         whole = all(value.is_integer() for value in xs)
         ticks = round_ticks(*axes.get_xlim(), int(room // 50), whole=whole)
-        axes.set_xticks(list(ticks), ticks.values(), **PLAIN)
+        axes.set_xticks(list(ticks), ticks.values(), **plain())
     ticks = round_ticks(*axes.get_ylim(), 6)
-    axes.set_yticks(list(ticks), ticks.values(), **PLAIN)
+    axes.set_yticks(list(ticks), ticks.values(), **plain())
     axes.grid(axis="y", color=RULE, linewidth=0.6)
     axes.set_axisbelow(True)
     if len(keys) > 1:
@@ -120,8 +120,7 @@ def _draw_marks(axes: Axes, marks: dict[float, list[str]]) -> None:
             xycoords=axes.get_xaxis_transform(),
             textcoords="offset points",
             ha="left" if share < 0.1 else "right" if share > 0.9 else "center",
-            color=MUTED,
-            **PLAIN,
+            **plain(),
         )
 
 
@@ -144,7 +143,7 @@ def _draw_legend(axes: Axes, keys: list[Artist], names: list[str], room: float) 
         borderaxespad=0.2,
     )
     for text in legend.get_texts():
-        text.set(color=MUTED, **PLAIN)
+        text.set(**plain())
 
 
 def _legend_columns(names: list[str], room: float) -> int:
@@ -159,39 +158,42 @@ def _draw_heat_map(axes: Axes, heat_map: HeatMap, width: float) -> None:
     filled = ~np.isnan(z) & ((z != 0) | (not counts))
     values = z[filled] if filled.any() else np.zeros(1)
     least, most = 0 if counts else values.min(), values.max()
+    most = most if most > least else least + max(abs(least), 1)
     cells = axes.pcolor(
         np.arange(len(columns) + 1) - 0.5,
         np.arange(len(rows) + 1) - 0.5,
-        np.ma.masked_where(~filled, z),
+        np.where(filled, z, np.nan),
         cmap=_SHADES,
         vmin=least,
-        vmax=most if most > least else least + 1,
+        vmax=most,
     )
     room = width - _margins(rows, counts=counts)
     texts = _cell_texts(z)
-    if _longest(texts.values(), _CELL_FONT_SIZE) < room / len(columns) or counts:
+    size = min(_CELL_FONT_SIZE, room / len(columns) / (_longest(texts.values(), 1.1) or 1))
+    # Counts have no colour bar, so they are written however small they must be.
+    if counts or size >= _CELL_FONT_SIZE - 2:
         for (row, column), text in texts.items():
-            pale = cells.norm(z[row, column]) > 0.65
-            style = PLAIN | {"fontsize": _CELL_FONT_SIZE, "color": "white" if pale else INK}
+            dark = z[row, column] > least + 0.65 * (most - least)
+            style = plain("white" if dark else INK, round(size, 1))
             axes.text(column, row, text, ha="center", va="center", in_layout=False, **style)
     axes.hlines(np.arange(1, len(rows)) - 0.5, -0.5, len(columns) - 0.5, RULE, lw=0.6, zorder=0)
     axes.set(xlim=(-0.5, len(columns) - 0.5), ylim=(len(rows) - 0.5, -0.5))
     axes.spines[:].set_visible(True)
     axes.tick_params(length=0, pad=5)
-    axes.set_yticks(range(len(rows)), rows, **PLAIN)
+    axes.set_yticks(range(len(rows)), rows, **plain())
     _name_columns(axes, columns, room)
     if not counts:
         scale = axes.figure.colorbar(cells, ax=axes, pad=0.02, aspect=max(2 * len(rows), 8))
         ticks = round_ticks(*cells.get_clim(), 5)
-        scale.set_ticks(list(ticks), labels=list(ticks.values()), **PLAIN)
+        scale.set_ticks(list(ticks), labels=list(ticks.values()), **plain())
         scale.set_label(_wrapped(heat_map.z_title), **TITLE)
-        scale.ax.tick_params(length=0, labelcolor=MUTED)
+        scale.ax.tick_params(length=0)
         scale.ax.spines[:].set_visible(False)
 
 
 def _name_columns(axes: Axes, names: list[str], room: float, step: int = 1) -> None:
     shown = names[::step]
-    style = PLAIN.copy()
+    style = plain()
     if _slants(shown, room):
         style |= {"rotation": _SLANT, "ha": "right", "va": "center", "rotation_mode": "anchor"}
         axes.tick_params(axis="x", pad=7)
