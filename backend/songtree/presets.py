@@ -79,6 +79,7 @@ _BUTLER = {
     "founders": "random",
     "split_rule": "per-unit",
     "advice_from": "method",
+    "bic_units": "cluster",
     "type_models": "continued",
 }
 # Butler 3.2.2 re-estimates the distances at about ten clusters, before choosing K.
@@ -171,7 +172,7 @@ PRESETS: dict[str, PresetRecord] = {
             **_BELUGA_HEARING,
             "method": "k-models",
             "k_rule": "dissimilarity",
-            "most_types": 30,
+            "most_types": 20,
             "features": "greenwood",
             "dimensions": 12,
             "deltas": 2,

@@ -272,10 +272,10 @@ class _Declared(StrictModel, Generic[Unset]):
         older="agglomerative",
     )
     bic_units: Literal["cluster", "all"] | Unset = _setting(
-        "cluster",
+        "all",
         "Units counted by BIC",
-        "When BIC chooses the number of types, it charges each type's model by the units of that "
-        "cluster, as published, or by all the units, which favours fewer types.",
+        "BIC charges each type's model by the units of that cluster, as published, or by all the "
+        "units, which favours fewer types and does not let a type of one unit go free.",
         changes="tree",
         older="all",
     )
