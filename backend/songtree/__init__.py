@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from songtree.scripting.dictionaries import Matched as Matched
     from songtree.scripting.dictionaries import learn_dictionary as learn_dictionary
     from songtree.scripting.dictionaries import match as match
-    from songtree.scripting.songs import Song as Song
+    from songtree.scripting.songs import SongStructure as SongStructure
     from songtree.scripting.songs import structure as structure
     from songtree.scripting.units import read_clips as read_clips
     from songtree.scripting.units import read_units as read_units
@@ -44,7 +44,7 @@ else:
             "pipeline.settings": ["ClusterSettings"],
             "scripting.clusters": ["Clusters", "agreement", "cluster"],
             "scripting.dictionaries": ["Matched", "learn_dictionary", "match"],
-            "scripting.songs": ["Song", "structure"],
+            "scripting.songs": ["SongStructure", "structure"],
             "scripting.units": ["read_clips", "read_units", "save_units", "segment"],
         },
     )

@@ -196,8 +196,9 @@ def test_what_the_web_process_imports_loads_nothing_heavy(clustering, tmp_path):
     script = """
 import pathlib, sys
 import songtree.analysis.agreement, songtree.pipeline.recipes, songtree.pipeline.dictionary
-from songtree.pipeline import analyses, result
-analyses.distance_matrix(result.Clustering.load(pathlib.Path(sys.argv[1])))
+from songtree.pipeline import result
+from songtree.pipeline.checks.matrix import distance_matrix
+distance_matrix(result.Clustering.load(pathlib.Path(sys.argv[1])))
 print(*{"numba", "librosa", "sklearn", "hmmlearn"} & set(sys.modules))
 """
     assert not subprocess.check_output([sys.executable, "-c", script, tmp_path]).strip()

@@ -115,13 +115,13 @@ class Units(list[UnitRow]):
         printer.text(repr(self))
 
     def _repr_html_(self) -> str:
-        return as_html(self, self.to_frame())
+        return as_html(repr(self)[1:-1], self.to_frame())
 
 
-def as_html(subject: object, frame: "DataFrame") -> str:
-    """For a notebook: what `repr` says of the subject, over the ends of its table."""
+def as_html(caption: str, frame: "DataFrame") -> str:
+    """For a notebook: a line of text over the two ends of a table."""
     shown = frame.astype(object).where(frame.notna(), "")
-    return f"<p>{escape(repr(subject)[1:-1])}</p>{shown.to_html(max_rows=_ROWS_SHOWN, border=0)}"
+    return f"<p>{escape(caption)}</p>{shown.to_html(max_rows=_ROWS_SHOWN, border=0)}"
 
 
 def _numbers(frame: "DataFrame", column: str, absent: float | None) -> list[float]:

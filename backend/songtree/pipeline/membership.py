@@ -14,7 +14,7 @@ from songtree.pipeline.result import Clustering
 
 
 @dataclass(frozen=True, eq=False)
-class Membership:
+class ClusterFits:
     """Log-likelihoods are per frame, so that long and short units compare."""
 
     clusters: Indices
@@ -36,7 +36,7 @@ class StatePath:
     states: Indices
 
 
-def membership(clustering: Clustering, labels: ArrayLike) -> Membership:
+def membership(clustering: Clustering, labels: ArrayLike) -> ClusterFits:
     """Train one model for each cluster. `labels` holds a whole number for each leaf."""
     labels = np.asarray(labels, np.int64)
     features, recipe = clustering.features, clustering.recipe
@@ -49,13 +49,13 @@ def membership(clustering: Clustering, labels: ArrayLike) -> Membership:
     leaves = np.arange(len(labels))
     log_likelihood = scores[leaves, own]
     if len(clusters) == 1:
-        return Membership(clusters, models, labels, log_likelihood, None, None)
+        return ClusterFits(clusters, models, labels, log_likelihood, None, None)
     scores[leaves, own] = -np.inf
     runner_up, margin = clusters[scores.argmax(axis=1)], log_likelihood - scores.max(axis=1)
-    return Membership(clusters, models, labels, log_likelihood, runner_up, margin)
+    return ClusterFits(clusters, models, labels, log_likelihood, runner_up, margin)
 
 
-def unit_path(clustering: Clustering, members: Membership, leaf: int) -> StatePath:
+def unit_path(clustering: Clustering, members: ClusterFits, leaf: int) -> StatePath:
     """The likeliest states of one unit under its own cluster's model."""
     model = int(np.searchsorted(members.clusters, members.labels[leaf]))
     states = state_path(members.models, model, clustering.features[leaf])

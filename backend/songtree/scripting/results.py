@@ -60,7 +60,7 @@ class UnitResults(ABC):
         return Units(rows, self.units.source)
 
     def _repr_html_(self) -> str:
-        return as_html(self, self.to_frame())
+        return as_html(repr(self)[1:-1], self.to_frame())
 
 
 def _making_room(own: Iterable[str], added: Columns) -> dict[str, str]:

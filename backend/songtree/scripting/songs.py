@@ -27,14 +27,14 @@ def structure(
     bout_gap_s: float | None = None,
     fewest_repeats: int | None = None,
     seed: int | None = None,
-) -> "Song":
+) -> "SongStructure":
     """Find the phrases and themes in labelled units. It needs no audio.
 
     `label` names the column of labels: `"cluster"` takes the types of a clustering. No phrase
     reaches across a silence of `bout_gap_s`, and each is sung at least `fewest_repeats` times (3).
 
     >>> songtree.structure("song.csv")
-    <Song: ... phrases in ... hold ...% of the units>
+    <SongStructure: ... phrases in ... hold ...% of the units>
     """
     keywords = {"bout_gap_s": bout_gap_s, "fewest_repeats": fewest_repeats, "seed": seed}
     chosen = settings_of(StructureSettings, None, keywords)
@@ -43,11 +43,11 @@ def structure(
         LabelledUnit(unit.file, unit.channel, unit.onset_s, unit.offset_s, name)
         for unit, name in zip(given, labels, strict=True)
     ]
-    return Song(given, frame, find_structure(sung, chosen), chosen, sung)
+    return SongStructure(given, frame, find_structure(sung, chosen), chosen, sung)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Song(UnitResults):
+class SongStructure(UnitResults):
     """The phrase and theme of each unit that was passed to `structure`.
 
     >>> song = songtree.structure("song.csv")
@@ -97,11 +97,11 @@ class Song(UnitResults):
         }
 
     def __repr__(self) -> str:
-        return f"<Song: {self.describe()}>"
+        return f"<SongStructure: {self.describe()}>"
 
     def _repr_html_(self) -> str:
         import pandas as pd
 
         rows = {p.name: (" ".join(p.units), p.count, f"{p.coverage:.0%}") for p in self.phrases}
         headings = ["typical units", "times sung", "share of the units"]
-        return as_html(self, pd.DataFrame(rows.values(), list(rows), headings))
+        return as_html(self.describe(), pd.DataFrame(rows.values(), list(rows), headings))

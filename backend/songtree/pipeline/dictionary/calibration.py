@@ -7,7 +7,7 @@ import numpy as np
 
 from songtree.analysis.arrays import Doubles, Indices, Sequences, groups_of
 from songtree.analysis.hmm.training import Training, train
-from songtree.pipeline.dictionary.matching import Matcher, TypeModels, log_lengths
+from songtree.pipeline.dictionary.matching import TypeMatcher, TypeModels, log_lengths
 from songtree.pipeline.engine import corpus_of
 from songtree.pipeline.settings import Recipe
 from songtree.wording import count
@@ -30,7 +30,7 @@ _MOST_SPREADS = 3.5
 
 @dataclass(frozen=True, eq=False)
 class Calibrated:
-    matcher: Matcher
+    matcher: TypeMatcher
     accuracies: list[float | None]
     sentence: str
 
@@ -77,7 +77,7 @@ def calibrate(
         tolerance[lone] = max(_upper_end(drops - np.median(drops)), float(np.median(tolerance)))
     tolerance = np.maximum(tolerance, _LEAST_TOLERANCE * features.dimensions)
 
-    matcher = Matcher(models, typical, tolerance, 0)
+    matcher = TypeMatcher(models, typical, tolerance, 0)
     judged = matcher.judge(fits)
     right = judged.best == truth
     matcher = replace(matcher, least_margin=_least_margin(judged.margin, right))
@@ -152,14 +152,14 @@ def _uncalibrated(models: TypeModels, features: Sequences) -> Calibrated:
         np.fill_diagonal(fits, -np.inf)
         reach = max(reach, 0.75 * float(np.median(own - fits.max(axis=0))))
     return Calibrated(
-        Matcher(models, own - reach / 2, np.full(len(own), reach / 2), reach / 20),
+        TypeMatcher(models, own - reach / 2, np.full(len(own), reach / 2), reach / 20),
         [None] * len(own),
         "With one example of each type none could be held out, so the limits for “new” and "
         "“between” are rough guesses. Label about five of each type and train again.",
     )
 
 
-def _sentence(matcher: Matcher, fits: Doubles, truth: Indices, sizes: Indices) -> str:
+def _sentence(matcher: TypeMatcher, fits: Doubles, truth: Indices, sizes: Indices) -> str:
     judged = matcher.judge(fits)
     right, new = judged.best == truth, judged.novelty > 1
     between = ~new & (judged.margin < matcher.least_margin)

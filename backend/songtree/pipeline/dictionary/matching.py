@@ -44,7 +44,7 @@ class Judged:
 
 
 @dataclass(frozen=True, eq=False)
-class Matcher:
+class TypeMatcher:
     models: TypeModels
     typical: Doubles
     """For each type, the fit of a typical unit that it was not trained on."""

@@ -16,7 +16,7 @@ from songtree.analysis.features.projections import Projection
 from songtree.analysis.hmm.models import Models
 from songtree.errors import InputError, explain
 from songtree.pipeline.dictionary.exemplars import PICTURE_SHAPE, Exemplars
-from songtree.pipeline.dictionary.matching import Matcher, TypeModels
+from songtree.pipeline.dictionary.matching import TypeMatcher, TypeModels
 from songtree.pipeline.dictionary.schemas import MAX_TYPES, TypeSummary
 from songtree.pipeline.settings import Recipe, StrictModel
 
@@ -61,7 +61,7 @@ class Parts:
     types: list[TypeSummary]
     recipe: Recipe
     transform: Projection
-    matcher: Matcher
+    matcher: TypeMatcher
     """Its model i is that of `types[i]`."""
     exemplars: Exemplars
     calibration: str
@@ -172,7 +172,7 @@ def _parts(arrays: Mapping[str, NDArray[Any]]) -> Parts:
     )
     if not all(np.allclose(odds.sum(axis=-1), 1) for odds in (models.start, models.transitions)):
         raise InputError("The probabilities in its models do not add up to 1.")
-    matcher = Matcher(
+    matcher = TypeMatcher(
         TypeModels(
             models,
             take("log_length", np.float64, count),

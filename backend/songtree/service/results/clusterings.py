@@ -21,7 +21,7 @@ from songtree.service.tables.recordings import Recording
 from songtree.service.tables.runs import Run
 
 if TYPE_CHECKING:
-    from songtree.pipeline.membership import Membership
+    from songtree.pipeline.membership import ClusterFits
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,7 +110,7 @@ def _load(files: ProjectFiles, run_id: int, attempt: int) -> Result:
 
 
 @lru_cache(maxsize=8)
-def fit(result: Result, cut: str | None) -> "Membership":
+def fit(result: Result, cut: str | None) -> "ClusterFits":
     """One model for each cluster of a cut, and how well each unit fits them."""
     # The kernels load on first use, so that the server starts without them.
     from songtree.pipeline.membership import membership
