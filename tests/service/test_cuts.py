@@ -53,3 +53,9 @@ def test_naming_a_cluster_that_was_cut_away_asks_and_can_bring_it_back(cuts, clu
     assert cuts.saved() == cuts.split(start, c)
     assert clustered.get("runs/1/names") == {cuts.key(a): "up"}
     refusal(clustered.send("PUT", "runs/1/names/999999", {"name": "x", "if_recut": "restore"}))
+
+
+def test_a_saved_cut_numbers_its_clusters_from_the_left_however_it_was_spelt(clustered):
+    tree = clustered.get("runs/1/tree")
+    ok(clustered.send("PUT", "runs/1/cut", {"cut": f"{tree['right'][-1]}_{tree['left'][-1]}"}))
+    assert clustered.get("runs/1/fit")["cluster"] == clustered.get("runs/1/fit", cut="2")["cluster"]

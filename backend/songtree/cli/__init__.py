@@ -1,6 +1,5 @@
 """The `songtree` command. Each subcommand imports only what it needs, to start quickly."""
 
-import io
 import shlex
 import sys
 from pathlib import Path
@@ -10,12 +9,13 @@ import typer
 from pydantic import ValidationError
 from typer import Argument, Option
 
+import songtree
 from songtree.cli import serving
 from songtree.cli.destinations import Destination
 from songtree.errors import InputError, explain
 from songtree.formats.annotations import Reading, UnclearTableError
-from songtree.formats.writing import TableFormat, write_units
-from songtree.pipeline.settings import ClusterMethod, ClusterSettings
+from songtree.formats.writing import TableFormat
+from songtree.pipeline.settings import ClusterMethod
 from songtree.presets import Preset
 from songtree.progress import Progress
 from songtree.wording import count
@@ -62,8 +62,9 @@ def _progress() -> Progress:
     return report
 
 
-def _reading(label: str | None, corrections: list[str] | None, channel: int | None) -> Reading:
-    given: dict[str, Any] = {"label_columns": [label] if label else None, "channel": channel}
+def _reading(corrections: list[str] | None, channel: int | None) -> dict[str, Any]:
+    """Keywords for `read_units`."""
+    given: dict[str, Any] = {"label_columns": None, "channel": channel}
     for name, _, value in (correction.partition("=") for correction in corrections or []):
         if name.startswith("recordings."):
             given.setdefault("recordings", {})[name.removeprefix("recordings.")] = value
@@ -73,7 +74,7 @@ def _reading(label: str | None, corrections: list[str] | None, channel: int | No
             given[name] = value
         else:
             raise InputError(f"--read has no “{name}”. It has: {', '.join(Reading.model_fields)}.")
-    return Reading.model_validate(given)
+    return given
 
 
 def _options(error: UnclearTableError) -> str:
@@ -90,9 +91,9 @@ def _options(error: UnclearTableError) -> str:
     return "\n  ".join(["\nGive one of:", *ways]) if ways else ""
 
 
-def _write_table(destination: Destination, name: str, content: io.BytesIO) -> None:
+def _write_table(destination: Destination, name: str, content: bytes) -> None:
     with destination.staging() as folder:
-        (folder / name).write_bytes(content.getvalue())
+        (folder / name).write_bytes(content)
 
 
 @app.command()
@@ -116,44 +117,32 @@ def cluster(
     ] = None,
 ) -> None:
     """Sort units into types."""
-    from songtree.audio.files import as_text
-    from songtree.audio.segmentation import SegmentSettings
-    from songtree.folders import Recordings
-    from songtree.outputs import write_results
-    from songtree.pipeline import clustering, recipes
-    from songtree.pipeline.cache import Cache
-
     if units and clips:
         raise InputError("Give either --units or --clips, not both.")
     destination = Destination("cluster", out, [units, audio])
     destination.check(["units.csv", "summary.json", "tree.nwk", "report.html", "settings.json"])
-    base = ClusterSettings.model_validate_json(settings.read_bytes() if settings else "{}")
-    given = {"preset": preset, "method": method, "k": k, "seed": seed}
-    chosen = ClusterSettings(
-        **base.model_dump() | {n: v for n, v in given.items() if v is not None}
-    )
-    with Recordings(audio) as recordings:
+    with songtree.Recordings(audio) as recordings:
+        rows = None
         if units:
-            rows = recordings.read_units(units, _reading(label, read, channel))
-            source = f"The units were taken from the table {as_text(units.name)}."
+            rows = songtree.read_units(units, recordings, label=label, **_reading(read, channel))
         elif clips:
-            rows = recordings.as_clips(channel and channel - 1)
-            source = "Each audio file was taken as one unit."
-        else:
-            rows = recordings.find_units(
-                SegmentSettings(preset=chosen.preset), (channel or 1) - 1, _progress()
-            )
-            source = f"songtree found the units by their loudness, with the {chosen.preset} preset."
-        if causes := list(recordings.passed_over.values()):
-            source += f" {count(len(causes), 'file')} had to be left out: {' '.join(causes[:10])}"
-        spans = recordings.spans(rows)
-        recipes.check(spans, chosen)
-        for folder in filter(None, (out, cache)):
-            folder.mkdir(parents=True, exist_ok=True)
-        result = clustering.cluster(spans, chosen, _progress(), cache=Cache(cache))
+            rows = songtree.read_clips(recordings, channel=channel)
+        result = songtree.cluster(
+            recordings,
+            rows,
+            preset=preset,
+            k=k,
+            method=method,
+            seed=seed,
+            channel=channel if rows is None else None,
+            settings=settings,
+            cache=cache,
+            progress=_progress(),
+        )
         with destination.staging() as folder:
-            summary = write_results(folder, rows, spans, result, source)
-    _say(f"{count(len(result.kept), 'unit')} in {count(result.k, 'cluster')}: {out / 'units.csv'}")
+            summary = result.save(folder)
+    clustered = count(len(result.clustering.kept), "unit")
+    _say(f"{clustered} in {count(result.k, 'cluster')}: {out / 'units.csv'}")
     for line in [result.advice.sentence, *summary["cautions"]]:
         _say(line)
     if result.left_out:
@@ -168,16 +157,12 @@ def segment(
     channel: ChannelOption = None,
 ) -> None:
     """Find the units in recordings."""
-    from songtree.audio.segmentation import SegmentSettings
-    from songtree.folders import Recordings
+    from songtree.scripting.units import as_table
 
     destination = Destination("segment", out.parent, [audio])
     destination.check([out.name])
-    with Recordings(audio) as recordings:
-        settings = SegmentSettings(preset=preset)
-        rows = recordings.find_units(settings, (channel or 1) - 1, _progress())
-    write_units("csv", rows, [], None, table := io.BytesIO())
-    _write_table(destination, out.name, table)
+    rows = songtree.segment(audio, preset=preset, channel=channel, progress=_progress())
+    _write_table(destination, out.name, as_table(rows, "csv")[0])
     _say(f"{count(len(rows), 'unit')}: {out}")
 
 
@@ -192,25 +177,17 @@ def convert(
     channel: ChannelOption = None,
 ) -> None:
     """Write a table of units in another format, to standard output."""
-    from songtree.folders import Recordings, units_without_audio
+    from songtree.scripting.units import as_table
 
-    reading, used = _reading(label, read, channel), {}
-    if audio:
-        with Recordings(audio) as recordings:
-            rows = recordings.read_units(table, reading)
-            used = {row.file: recordings[row.file] for row in rows}
-    else:
-        rows = units_without_audio(table, reading)
-    converted = io.BytesIO()
-    columns = list(rows[0].labels) if rows else ["label"]
-    durations_s = {name: sound.duration_s for name, sound in used.items()}
-    rates_hz = {name: sound.rate_hz for name, sound in used.items()}
-    if write_units(to, rows, columns, durations_s, converted, rates_hz) == ".zip":
+    recordings = songtree.Recordings(audio) if audio else None
+    rows = songtree.read_units(table, recordings, label=label, **_reading(read, channel))
+    converted, suffix = as_table(rows, to, recordings)
+    if suffix == ".zip":
         _say("That format needs several files here, so the result is a zip file.")
     if out:
         _write_table(Destination("convert", out.parent, [table]), out.name, converted)
     else:
-        sys.stdout.buffer.write(converted.getvalue())
+        sys.stdout.buffer.write(converted)
 
 
 @app.command()
@@ -223,23 +200,13 @@ def structure(
     read: ReadingOption = None,
 ) -> None:
     """Find the phrases and themes of labelled song, and compare the songs."""
-    from songtree.folders import units_without_audio
-    from songtree.pipeline import structure as songs
-
-    settings = songs.StructureSettings(bout_gap_s=bout_gap_s, fewest_repeats=fewest_repeats)
-    units = [
-        songs.LabelledUnit(row.file, row.channel, row.onset_s, row.offset_s, row.labels["label"])
-        for row in units_without_audio(table, _reading(label, read, None))
-    ]
-    if not any(unit.label for unit in units):
+    rows = songtree.read_units(table, label=label, **_reading(read, None))
+    if not any(row.labels["label"] for row in rows):
         raise InputError(f"{table.name} has no labels. Name their column with --label.")
-    found = songs.find_structure(units, settings)
+    song = songtree.structure(rows, bout_gap_s=bout_gap_s, fewest_repeats=fewest_repeats)
     with Destination("structure", out, [table]).staging() as folder:
-        songs.write_structure(folder, units, found, settings)
-    _say(
-        f"{count(len(found.phrases), 'phrase')} in {count(len(found.themes), 'theme')} hold "
-        f"{found.coverage:.0%} of the units: {out / 'structure.json'}"
-    )
+        song.save(folder)
+    _say(f"{song.describe()}: {out / 'structure.json'}")
 
 
 def main() -> None:

@@ -5,6 +5,7 @@ repeated, until someone edits the file.
 """
 
 import hashlib
+import os
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -25,6 +26,11 @@ class Destination:
 
     def check(self, names: Iterable[str]) -> None:
         """Refuse early what `staging` would refuse after all the work."""
+        nearest = next(each for each in (self.folder, *self.folder.parents) if each.exists())
+        if not nearest.is_dir():
+            raise InputError(f"{nearest} is a file, and not a folder. Choose another --out.")
+        if nearest != self.folder and not os.access(nearest, os.W_OK):
+            raise InputError(f"You may not write in {nearest}. Choose another --out.")
         for path in (self.folder / name for name in names):
             if not path.exists():
                 continue

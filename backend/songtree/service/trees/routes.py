@@ -18,7 +18,7 @@ from songtree.service.results.labellings import cluster_key, cluster_names, save
 from songtree.service.tables.labels import HandCluster
 from songtree.service.tables.recordings import recordings_of
 from songtree.service.tables.runs import ClusterName, Run
-from songtree.service.trees.combining import Collisions, combined, keys_of
+from songtree.service.trees.combining import Collisions, combined, keys_of, spell
 from songtree.service.trees.editing import SharedCut
 from songtree.service.web.context import Db, Editing, Files, Viewed
 from songtree.service.web.schemas import NODES_PATTERN, Body, Cut, Id, Name, Reply, Text
@@ -204,10 +204,12 @@ def save_cut(editor: Editing, run_id: Id, result: Clustered, body: Cutting) -> S
     with editor:
         shared = SharedCut(editor, run_id, result)
         before, was = shared.cut, body.was or shared.cut
-        shared.move(combined(result, was, body.cut, before, body.collisions))
+        # Spelt from the left of the tree, as the page numbers the clusters.
+        cut = body.cut if body.cut.isdigit() else spell(result, result.partition(body.cut))
+        shared.move(combined(result, was, cut, before, body.collisions))
         seen = keys_of(result, was)
         if body.by_hand is None and not body.cut.isdigit():
-            shared.mark(set(keys_of(result, body.cut)).difference(seen))
+            shared.mark(set(keys_of(result, cut)).difference(seen))
         else:
             shared.mark(body.by_hand or [], instead_of=seen)
         description = shared.describe(before)
