@@ -13,12 +13,12 @@ from songtree.analysis.threads import limit_threads, thread_count
 
 PARTS: dict[str, Callable[[Path], None]] = {
     "synthetic-methods": lambda data: synthetic.methods(),
-    "synthetic-bic": lambda data: synthetic.bic_curves(),
     "recovery": lambda data: synthetic.recovery(),
     "bic": recordings.bic_over_k,
     "features": recordings.features,
     "methods": recordings.methods,
     "dissimilarity": recordings.dissimilarity,
+    "dissimilarity-resolved": recordings.dissimilarity_resolved,
 }
 
 

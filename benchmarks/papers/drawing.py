@@ -4,10 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
+from songtree.pipeline.charts import plots
 from songtree.pipeline.findings import Chart, HeatMap
 
 OUT = Path(__file__).parents[1] / "out" / "papers"
@@ -20,38 +19,16 @@ def draw(name: str, title: str, panels: Mapping[str, Chart | HeatMap]) -> None:
     print(f"\n{name}: {title}")
     all_axes = figure.subplots(1, len(panels), squeeze=False)[0]
     for axes, (caption, panel) in zip(all_axes, panels.items(), strict=True):
-        axes.set(title=caption, xlabel=panel.x_title, ylabel=panel.y_title)
+        plots.draw(axes, panel, 5.5 * 72)
+        axes.set_title(caption, pad=30)
         if isinstance(panel, Chart):
-            _draw_chart(axes, panel)
             _print_chart(caption, panel)
         else:
-            z = np.array(panel.z, float)
-            cells = axes.pcolormesh(panel.x, panel.y, z, shading="nearest")
-            row, column = np.unravel_index(z.argmax(), z.shape)
-            axes.plot(panel.x[column], panel.y[row], "r+", markersize=14)
-            figure.colorbar(cells, label=panel.z_title)
+            row, column = divmod(int(np.argmax(np.array(panel.z, float))), len(panel.x))
+            axes.plot(column, row, "r+", markersize=14)
             print(f"  {caption}: highest at x = {panel.x[column]}, y = {panel.y[row]}")
     OUT.mkdir(parents=True, exist_ok=True)
     figure.savefig(OUT / f"{name}.png", dpi=100)
-
-
-def _draw_chart(axes: Axes, chart: Chart) -> None:
-    for place, series in enumerate(chart.series):
-        y, bars = np.array(series.y, float), None
-        if series.low and series.high:
-            bars = np.abs(np.array([series.low, series.high], float) - y)
-        if chart.kind == "bars":
-            axes.bar(series.name, y, yerr=bars, capsize=5, color=f"C{place}")
-            continue
-        axes.errorbar(series.x, y, bars, marker="o", markersize=4, capsize=3, label=series.name)
-    if chart.kind == "bars":
-        axes.set_xlabel("")
-        return
-    for mark, style in zip(chart.marks, ("--", ":"), strict=False):
-        axes.axvline(mark.x, color="grey", linestyle=style, label=mark.name)
-    if all(float(x).is_integer() for x in chart.series[0].x):
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.legend(fontsize="small")
 
 
 def _print_chart(caption: str, chart: Chart) -> None:
@@ -61,3 +38,6 @@ def _print_chart(caption: str, chart: Chart) -> None:
         values = np.array(series.y, float)
         digits = 2 if np.abs(values).max() < 1000 else 0
         print(f"    {series.name}: {' '.join(f'{value:.{digits}f}' for value in values)}")
+        if series.low and series.high:
+            bars = zip(series.low, series.high, strict=True)
+            print(f"      bars: {' '.join(f'{low:.2f}-{high:.2f}' for low, high in bars)}")

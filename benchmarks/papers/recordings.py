@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 
@@ -13,12 +14,16 @@ from songtree.pipeline import checks as analyses
 from songtree.pipeline.checks import bic, labelled, stability
 from songtree.pipeline.clustering import cluster
 from songtree.pipeline.feature_sets import FeatureKind
+from songtree.pipeline.features import spectrometer
 from songtree.pipeline.findings import Chart, Findings, Mark
 from songtree.pipeline.result import Clustering
-from songtree.pipeline.settings import ClusterMethod, ClusterSettings
+from songtree.pipeline.settings import ClusterMethod, ClusterSettings, Recipe
 from songtree.presets import Preset
 
 _DIMENSIONS = [4, 8, 12, 16]
+_MOST_K_BY_BIC = 100
+_RESOLVING_WINDOW_S = 0.016
+"""Long enough to tell all 26 of `adi-beluga`'s filters apart on these lower sounds."""
 
 
 @dataclass(frozen=True)
@@ -34,10 +39,10 @@ class Run:
 
 
 @cache
-def run(table: Path, preset: Preset, reestimate_at: int | None = None) -> Run:
+def run(table: Path, preset: Preset, *, give_k: bool = True, **more: Any) -> Run:
     task = read_task(table)
-    options = ClusterSettings(preset=preset, k=len(set(task.labels)), reestimate_at=reestimate_at)
-    return Run(task, cluster(task.spans, options))
+    k = len(set(task.labels)) if give_k else None
+    return Run(task, cluster(task.spans, ClusterSettings(preset=preset, k=k, **more)))
 
 
 def chart(findings: Findings, index: int = 0) -> Chart:
@@ -46,22 +51,31 @@ def chart(findings: Findings, index: int = 0) -> Chart:
     return figure
 
 
-def _butlers_sets(data: Path, reestimate_at: int | None = None) -> dict[str, Run]:
+def _butlers_sets(data: Path, **more: Any) -> dict[str, Run]:
     return {
-        "Spoken digits, 2 words": run(data / "digits/task-two.csv", "butler-speech", reestimate_at),
-        "Humpback, 3 classes": run(data / "humpback/task-top3.csv", "butler-whale", reestimate_at),
+        "Spoken digits, 2 words": run(data / "digits/task-two.csv", "butler-speech", **more),
+        "Humpback, 3 classes": run(data / "humpback/task-top3.csv", "butler-whale", **more),
     }
 
 
 def bic_over_k(data: Path) -> None:
     methods: tuple[ClusterMethod, ...] = "agglomerative", "divisive"
-    panels = {}
-    for caption, study in _butlers_sets(data, reestimate_at=10).items():
-        charts = {m: chart(study.analysed(bic.BicOverK(method=m, max_k=15))) for m in methods}
-        series = [own.series[0].model_copy(update={"name": name}) for name, own in charts.items()]
-        marks = [Mark(name=f"Peak, {name}", x=own.marks[0].x) for name, own in charts.items()]
-        panels[caption] = charts["divisive"].model_copy(update={"series": series, "marks": marks})
-    draw("butler-4.4", "BIC over K on real sounds", panels)
+    for name, title, more in (
+        ("butler-4.4", "as published", {}),
+        ("butler-4.4-all", "with N as all the units", {"bic_units": "all"}),
+    ):
+        panels = {}
+        for caption, found in _butlers_sets(data, give_k=False, **more).items():
+            charts = {
+                method: chart(found.analysed(bic.BicOverK(method=method, max_k=_MOST_K_BY_BIC)))
+                for method in methods
+            }
+            series = [own.series[0].model_copy(update={"name": m}) for m, own in charts.items()]
+            marks = [Mark(name=f"Peak, {m}", x=own.marks[0].x) for m, own in charts.items()]
+            panels[caption] = charts["divisive"].model_copy(
+                update={"series": series, "marks": marks}
+            )
+        draw(name, f"BIC over K on real sounds, {title}", panels)
 
 
 def features(data: Path) -> None:
@@ -101,21 +115,52 @@ def methods(data: Path) -> None:
     draw("butler-6.3", "Likelihood of humpback clusters and of the labelled classes", panels)
 
 
-def dissimilarity(data: Path) -> None:
-    studies = {
-        "Killer whale, 18 types": run(data / "orca/task.csv", "adi-beluga"),
-        "Humpback song, 8 types": run(data / "humpback/task-20170107.csv", "adi-beluga"),
-        "Spoken digits, 2 words": run(data / "digits/task-two.csv", "adi-beluga"),
+def _adis_sets(data: Path, **more: Any) -> dict[str, Run]:
+    sets = {
+        "Killer whale, 18 types": run(data / "orca/task.csv", "adi-beluga", **more),
+        "Humpback song, 8 types": run(data / "humpback/task-20170107.csv", "adi-beluga", **more),
+        "Spoken digits, 2 words": run(data / "digits/task-two.csv", "adi-beluga", **more),
     }
-    caption, study = next(iter(studies.items()))
-    options = stability.FeaturesByStability(features=["greenwood"], max_k=8, splits=6)
-    draw("adi-2", "Dissimilarity by feature set", {caption: chart(study.analysed(options))})
-    halves = stability.SplitHalf(max_k=8, splits=6)
-    panels = {caption: chart(study.analysed(halves)) for caption, study in studies.items()}
-    draw("adi-3", "Estimating K by dissimilarity", panels)
+    for caption, found in sets.items():
+        recipe, rates_hz = found.clustering.recipe, {s.audio.rate_hz for s in found.task.spans}
+        ranks = sorted(_rank(recipe, rate_hz) for rate_hz in rates_hz)
+        print(f"  {caption}: {len(found.clustering.kept)} units; the filters have rank {ranks}")
+    return sets
+
+
+def _rank(recipe: Recipe, rate_hz: int) -> int:
+    """How many of the bands can vary apart from the others, measured on white noise."""
+    noise = np.random.default_rng(0).standard_normal(5 * rate_hz, np.float32)
+    power = spectrometer(recipe, rate_hz).power([noise]).frames
+    return int(np.linalg.matrix_rank(power, rtol=1e-5))
+
+
+def _most_k(found: Run) -> int:
+    return len(set(found.task.labels)) + 6
+
+
+def _estimates(name: str, title: str, sets: dict[str, Run], splits: int) -> dict[str, Chart]:
+    panels = {
+        caption: chart(found.analysed(stability.SplitHalf(max_k=_most_k(found), splits=splits)))
+        for caption, found in sets.items()
+    }
+    draw(name, f"Estimating K by dissimilarity, {title}: {splits} splits", panels)
+    return panels
+
+
+def dissimilarity(data: Path) -> None:
+    _estimates("adi-3", "as published", _adis_sets(data), 4)
+
+
+def dissimilarity_resolved(data: Path) -> None:
+    sets = _adis_sets(data, window_s=_RESOLVING_WINDOW_S)
+    panels = _estimates("adi-3-resolved", "with a longer window", sets, 8)
     print("\nadi-table-1: dissimilarity of 10 runs at the estimated K")
-    for caption, study in studies.items():
+    for caption, found in sets.items():
         k = int(panels[caption].marks[0].x)
-        table = study.analysed(stability.RepeatedRuns(k=k, resample=False)).table
+        table = found.analysed(stability.RepeatedRuns(k=k, resample=False)).table
         pairs = np.array([row[-1] for row in table.rows], float)
         print(f"  {caption}: K = {k}, {pairs.mean():.3f} ± {pairs.std():.3f}")
+    caption, found = next(iter(sets.items()))
+    options = stability.FeaturesByStability(features=["greenwood"], max_k=_most_k(found), splits=4)
+    draw("adi-2", "Dissimilarity by feature set", {caption: chart(found.analysed(options))})

@@ -12,6 +12,7 @@ from songtree.analysis.clustering.agglomerative import agglomerate, reestimate
 from songtree.analysis.clustering.corpus import Corpus
 from songtree.analysis.clustering.k_models import k_models
 from songtree.analysis.clustering.methods import Clusterer
+from songtree.analysis.clustering.modelling import model_size
 from songtree.analysis.hmm.scoring import score
 from songtree.analysis.hmm.training import Training
 from songtree.analysis.mixture import random_mixture, sample_mixture
@@ -90,14 +91,13 @@ def test_bic_finds_k_and_q_on_butlers_mixture_for_nine_seeds_in_ten():
     for seed in range(10):
         corpus, _ = mixture(seed)
         # K-models and a retrained surface take longer, and are in the papers benchmark.
-        partitions = Clusterer("divisive", restarts=2, split_rule="gain").partitions(
-            corpus, sizes, seed
-        )
-        likelihoods = sizing.partition_likelihoods(corpus, partitions, seed)
-        scores = selection.bic(likelihoods, np.array(sizes) * sizing.model_size(corpus), 200)
+        clusterer = Clusterer("divisive", restarts=2, split_rule="gain")
+        partitions = clusterer.partitions(corpus, sizes, seed)
+        likelihoods = sizing.partition_likelihoods(corpus, clusterer, partitions, seed)
+        scores = selection.bic(likelihoods, np.array(sizes) * model_size(corpus), 200)
         clusters = groups_of(partitions[scores.argmax()])
         by_states = sizing.grown_likelihoods(corpus, clusters, 7).sum(axis=0)
-        parameters = [len(clusters) * sizing.model_size(corpus, q) for q in range(1, 8)]
+        parameters = [len(clusters) * model_size(corpus, q) for q in range(1, 8)]
         states = selection.peak(range(1, 8), selection.bic(by_states, parameters, 200))
         found.append((len(clusters), states))
     assert found.count((5, 5)) >= 9
@@ -144,7 +144,7 @@ def test_growing_a_left_to_right_model_finds_its_parts():
     )
     corpus = Corpus(units, replace(Training(units.variance), topology="left-to-right"))
     (likelihoods,) = sizing.grown_likelihoods(corpus, [np.arange(30)], 7)
-    sizes = [sizing.model_size(corpus, states) for states in range(1, 8)]
+    sizes = [model_size(corpus, states) for states in range(1, 8)]
     assert selection.peak(range(1, 8), selection.bic(likelihoods, sizes, 30)) == 4
 
 

@@ -10,7 +10,8 @@ from sklearn.metrics import v_measure_score
 
 from songtree.formats.writing import UnitRow
 from songtree.outputs import write_results
-from songtree.pipeline.settings import ClusterSettings
+from songtree.pipeline.recipes import preset_recipe
+from songtree.pipeline.settings import ClusterSettings, Recipe
 from songtree.report import Check, methods
 from songtree.report.repertoire import Repertoire
 from tests.report.conftest import html_of, study_of
@@ -43,7 +44,8 @@ def test_a_papers_rule_says_only_what_it_found_and_says_it_again_when_repeated(
     assert f"{claim} {best:.0f}." in methods_of(html)
     assert not re.search("plausibl|evidence allows|best guess", html)
     unclear = words(first, {"clear": False, "k": 4})
-    assert f"{claim} 4. A further test, of separation" in unclear
+    assert f"{claim} 4. " in unclear
+    assert "A further test, of separation" in unclear
 
     settings = ClusterSettings(**json.loads(unescape(re.search("<pre>(.*)</pre>", html)[1])))
     assert (settings.k, settings.k_rule) == (k, rule)
@@ -61,7 +63,7 @@ def test_no_step_is_claimed_that_did_not_happen(study):
 
 
 def test_credit_goes_to_what_was_used_and_our_own_steps_are_named(study):
-    assert "Adi" not in html_of(study)
+    assert not re.search("Adi[ ,]", html_of(study))
     for ours in "shape features", "removal of noise", "neighbour graph", "test of separation":
         assert ours in words(study).partition("songtree’s own")[2]
     published = study_of(
@@ -72,6 +74,19 @@ def test_credit_goes_to_what_was_used_and_our_own_steps_are_named(study):
     assert "Adi et al. (2008)" in methods_of(html := html_of(checked))
     assert "Adi, K." in html
     assert "Adi" in words(study, features="greenwood")
+
+
+def test_a_recipe_stored_before_the_published_steps_existed_does_not_claim_them(study):
+    later = {"bic_units", "type_models", "advice_from", "most_types"}
+    today = preset_recipe("butler-whale").but(method="divisive")
+    stored = Recipe(**today.model_dump(exclude=later))
+    then, now = (words(study, {"clear": False}, **each.model_dump()) for each in (stored, today))
+    for old, new in (
+        ("the number of all the units", "the number of that cluster’s units"),
+        ("the fresh start of each cluster’s HMM", "trained further"),
+        ("judged on an agglomerative tree", "judged on the method’s own clusters"),
+    ):
+        assert (old in then, new in then, old in now, new in now) == (True, False, False, True)
 
 
 def test_the_summary_and_the_report_score_the_same_units(study, tmp_path):

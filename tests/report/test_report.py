@@ -117,8 +117,11 @@ def test_the_methods_have_words_for_every_choice_in_a_recipe(study):
         if get_origin(field.annotation) is not Literal or name == "preset":
             continue
         by_value = {}
-        for value, method in product(get_args(field.annotation), get_args(ClusterMethod)):
-            varied = recipe.but(**{"method": method, name: value})
+        rules = "separation", "bic"
+        for value, method, rule in product(
+            get_args(field.annotation), get_args(ClusterMethod), rules
+        ):
+            varied = recipe.but(**{"method": method, "k_rule": rule, name: value})
             changed = replace(study, clustering=replace(study.clustering, recipe=varied))
             words = methods.paragraph(changed, Repertoire.of(changed))
             by_value[value] = by_value.get(value, "") + words

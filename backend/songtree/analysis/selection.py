@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from songtree.analysis.arrays import Doubles
+from songtree.analysis.arrays import Doubles, Indices
 
 
 def bic(
@@ -14,6 +14,23 @@ def bic(
     """Butler 4.1.1, where higher is better. `weight` is the sensitivity that 6.3.1 proposes."""
     penalty = 0.5 * np.asarray(parameters) * np.log(np.asarray(units))
     return np.asarray(np.asarray(log_likelihood) - weight * penalty, np.float64)
+
+
+def cluster_sizes(partitions: Sequence[Indices]) -> Indices:
+    """A row for each partition, with zeros where it has fewer clusters than another."""
+    most = max(int(labels.max()) for labels in partitions) + 1
+    return np.array([np.bincount(labels, minlength=most) for labels in partitions])
+
+
+def summed_bic(
+    log_likelihoods: ArrayLike, model_size: ArrayLike, sizes: Indices, weight: float = 1.0
+) -> Doubles:
+    """Butler 4.2.3: the sum over clusters of each one's BIC, with its own units as N.
+
+    The last axis of `sizes` runs over the clusters, as `cluster_sizes` gives them.
+    """
+    penalties = bic(0, np.expand_dims(model_size, -1), np.maximum(sizes, 1), weight)
+    return np.asarray(log_likelihoods + penalties.sum(axis=-1), np.float64)
 
 
 def peak(sizes: Sequence[int], scores: Doubles) -> int:

@@ -42,4 +42,5 @@ def clusterer_of(recipe: Recipe, method: ClusterMethod | None = None) -> Cluster
         viterbi=recipe.reassignment == "viterbi",
         spread=recipe.founders == "spread",
         split_rule=recipe.split_rule,
+        continued=recipe.type_models == "continued",
     )

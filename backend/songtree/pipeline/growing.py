@@ -1,14 +1,16 @@
 """From distances to a tree and its cut, by any of the three methods."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
+from songtree.analysis import tree
 from songtree.analysis.arrays import Doubles, Singles, groups_of
 from songtree.analysis.clustering.agglomerative import complete_tree, crown_of
 from songtree.analysis.clustering.corpus import Corpus
+from songtree.analysis.clustering.methods import Report, Solution, solutions_of
 from songtree.pipeline.engine import clusterer_of
 from songtree.pipeline.findings import Advice, Chart
-from songtree.pipeline.number_of_types import advise, most_types, support_of
+from songtree.pipeline.number_of_types import Candidates, advise, most_types, support_of
 from songtree.pipeline.settings import Recipe
 from songtree.progress import Progress, portion
 
@@ -28,36 +30,57 @@ class Grown:
 def grow(
     corpus: Corpus, distances: Singles, recipe: Recipe, k: int | None, progress: Progress
 ) -> Grown:
-    clusterer, seed = clusterer_of(recipe), recipe.seed
     building = partial(portion(progress, 0, 0.5), "Building the tree")
     building(0)
-
     if recipe.method == "k-models":
-        advice, evidence, support = advise(
-            corpus, distances, None, recipe, portion(progress, 0, 0.6)
-        )
-        min_k = max_k = k or advice.k
-        sorting = partial(portion(progress, 0.6, 1), "Sorting the units")
-        groups = groups_of(clusterer.partitions(corpus, [max_k], seed, sorting)[0])
-        linkage = complete_tree(distances, recipe.linkage, groups, crown_of(distances, groups))
+        return _by_k_models(corpus, distances, recipe, k, progress)
+    clusterer = clusterer_of(recipe)
+    if recipe.method == "divisive":
+        max_k = max(k or 1, most_types(len(corpus), recipe, recipe.k_rule))
+        division = clusterer.split(corpus, max_k, recipe.seed, building)
+        linkage = complete_tree(distances, recipe.linkage, division.groups, division.crown)
         meaning = (
-            f"The top {max_k} branches are K-models’ clusters, joined at the mean distance "
-            "between their units; the branches within a cluster only arrange its units by likeness."
+            "Height is the order of the splits, with the first at the top; "
+            "branches below 1 only arrange units by likeness."
         )
     else:
+        max_k, linkage = len(corpus), clusterer.merge(corpus, distances, recipe.seed)
+        meaning = "The higher two branches join, the less their units sound alike."
+
+    def solutions(ks: range, report: Report) -> list[Solution]:
         if recipe.method == "divisive":
-            min_k, max_k = 1, max(k or 1, most_types(len(corpus), recipe.k_rule))
-            division = clusterer.split(corpus, max_k, seed, building)
-            linkage = complete_tree(distances, recipe.linkage, division.groups, division.crown)
-            meaning = (
-                "Height is the order of the splits, with the first at the top; "
-                "branches below 1 only arrange units by likeness."
-            )
-        else:
-            min_k, max_k, linkage = 1, len(corpus), clusterer.merge(corpus, distances, seed)
-            meaning = "The higher two branches join, the less their units sound alike."
-        advising = portion(progress, 0.5, 1)
-        advice, evidence, support = advise(corpus, distances, linkage, recipe, advising)
-    if support is None:
-        support = support_of(linkage, distances, recipe)
-    return Grown(linkage, min_k, max_k, k or advice.k, meaning, advice, evidence, support)
+            return solutions_of(division, ks)
+        return [Solution(tree.cut_labels(linkage, k)) for k in ks]
+
+    support = support_of(linkage, distances, recipe)
+    candidates = Candidates(solutions, lambda _: linkage, lambda _: support)
+    advice, evidence = advise(corpus, distances, candidates, recipe, portion(progress, 0.5, 1))
+    return Grown(linkage, 1, max_k, k or advice.k, meaning, advice, evidence, support)
+
+
+def _by_k_models(
+    corpus: Corpus, distances: Singles, recipe: Recipe, k: int | None, progress: Progress
+) -> Grown:
+    """Each K is a clustering of its own, made once it is asked for, and so is its tree."""
+    found: dict[int, Solution] = {}
+
+    def solutions(ks: range, report: Report) -> list[Solution]:
+        if missing := [k for k in ks if k not in found]:
+            made = clusterer_of(recipe).solutions(corpus, missing, recipe.seed, report)
+            found.update(zip(missing, made, strict=True))
+        return [found[k] for k in ks]
+
+    def tree_at(k: int) -> Doubles:
+        groups = groups_of(found[k].labels)
+        return complete_tree(distances, recipe.linkage, groups, crown_of(distances, groups))
+
+    support_at = cache(lambda k: support_of(tree_at(k), distances, recipe))
+    candidates = Candidates(solutions, tree_at, support_at)
+    advice, evidence = advise(corpus, distances, candidates, recipe, portion(progress, 0, 0.6))
+    k = k or advice.k
+    solutions(range(k, k + 1), partial(portion(progress, 0.6, 1), "Sorting the units"))
+    meaning = (
+        f"The top {k} branches are K-models’ clusters, joined at the mean distance "
+        "between their units; the branches within a cluster only arrange its units by likeness."
+    )
+    return Grown(tree_at(k), k, k, k, meaning, advice, evidence, support_at(k))

@@ -1,30 +1,51 @@
 """How many types there are, by the recipe's rule, and whether there is a clear number at all."""
 
+from collections.abc import Callable, Sized
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from songtree.analysis import selection, separation, sizing, tree
-from songtree.analysis.arrays import Doubles, Indices, Singles
+from songtree.analysis import selection, separation, sizing
+from songtree.analysis.arrays import Doubles, Singles
 from songtree.analysis.clustering.agglomerative import agglomerate
 from songtree.analysis.clustering.corpus import Corpus
 from songtree.analysis.clustering.graph import neighbour_graph
+from songtree.analysis.clustering.methods import Report, Solution
+from songtree.analysis.clustering.modelling import model_size
 from songtree.analysis.stability import split_half_dissimilarity
 from songtree.analysis.support import branch_support
 from songtree.pipeline import curves
 from songtree.pipeline.engine import clusterer_of
 from songtree.pipeline.findings import Advice, Chart
 from songtree.pipeline.settings import KRule, Recipe
-from songtree.pipeline.verdicts import rule_used, verdict
+from songtree.pipeline.verdicts import is_borrowed, rule_used, verdict
 from songtree.progress import Progress, portion
 
 _MOST_TYPES: dict[KRule, int] = {"separation": 60, "bic": 30, "dissimilarity": 10}
-_SPLITS = 10
+_MOST_SPLITS, _LEAST_SPLITS, _HALVINGS = 10, 5, 100
+"""Every split is clustered at every K, so a wide range gets fewer, to end in like time."""
 _CHOOSING = "Choosing the number of types"
 
+_Choice = tuple[int, int, int, Chart]
+"""The best K, the least and the greatest that are plausible, and the curve."""
 
-def most_types(units: int, rule: KRule) -> int:
-    return min(_MOST_TYPES[rule], max(units // 3, 2))
+
+class Candidates(NamedTuple):
+    """The clusterings that a method offers. Only K-models has another tree for each K."""
+
+    solutions: Callable[[range, Report], list[Solution]]
+    tree_at: Callable[[int], Doubles]
+    """For a K whose solution has been asked for."""
+    support_at: Callable[[int], Doubles]
+
+
+def most_types(units: int, recipe: Recipe, rule: KRule) -> int:
+    return max(min(recipe.most_types or _MOST_TYPES[rule], units // 3), 2)
+
+
+def splits_for(ks: Sized) -> int:
+    return min(max(_HALVINGS // len(ks), _LEAST_SPLITS), _MOST_SPLITS)
 
 
 def support_of(linkage: Doubles, distances: Singles, recipe: Recipe) -> Doubles:
@@ -32,56 +53,73 @@ def support_of(linkage: Doubles, distances: Singles, recipe: Recipe) -> Doubles:
 
 
 def advise(
-    corpus: Corpus, distances: Singles, linkage: Doubles | None, recipe: Recipe, progress: Progress
-) -> tuple[Advice, Chart, Doubles | None]:
-    """The advice and its evidence; and the support of `linkage`, if that was found on the way.
-
-    K-models has no `linkage` until K is known.
-    """
+    corpus: Corpus, distances: Singles, candidates: Candidates, recipe: Recipe, progress: Progress
+) -> tuple[Advice, Chart]:
+    """The advice, and the curve behind it."""
     progress(_CHOOSING, 0)
-    # Separation judges by the distances, so it needs the tree that the distances make.
-    own = linkage if recipe.method == "agglomerative" else None
-    judged = agglomerate(distances, recipe.linkage) if own is None else own
-    support = support_of(judged, distances, recipe)
-    ks = range(2, most_types(len(corpus), "separation") + 1)
-    scores = separation.separations(distances, neighbour_graph(distances), judged, ks)
-    k, chart = selection.peak(ks, scores), curves.separation_chart(ks, scores)
-    low, high = separation.plausible(ks, scores)
-    clear = separation.is_clear(distances, judged, support, k)
     rule = rule_used(recipe, len(corpus))
+    share = {"separation": 1, "bic": 0.5, "dissimilarity": 0.1}[rule]
+    report, rest = partial(portion(progress, 0, share), _CHOOSING), portion(progress, share, 1)
+    (k, low, high, chart), clear = _by_separation(distances, candidates, recipe, report)
     if rule == "bic":
-        k, low, high, chart = _by_bic(corpus, linkage, recipe, progress)
+        k, low, high, chart = _by_bic(corpus, candidates, recipe, rest)
     elif rule == "dissimilarity":
-        k, low, high, chart = _by_dissimilarity(corpus, recipe, progress)
+        k, low, high, chart = _by_dissimilarity(corpus, recipe, rest)
     clear &= k > 1
     advice = Advice(k=k, low=low if clear else 1, high=high, clear=clear, sentence="")
-    advice.sentence = verdict(rule, advice, chart)
-    return advice, chart, None if own is None else support
+    advice.sentence = verdict(recipe, len(corpus), advice, chart)
+    return advice, chart
 
 
-def _by_bic(
-    corpus: Corpus, linkage: Doubles | None, recipe: Recipe, progress: Progress
-) -> tuple[int, int, int, Chart]:
-    ks, report = range(1, most_types(len(corpus), "bic") + 1), partial(progress, _CHOOSING)
-    partitions: list[Indices]
-    if linkage is None:
-        finding = partial(portion(progress, 0, 0.5), _CHOOSING)
-        partitions = clusterer_of(recipe).partitions(corpus, ks, recipe.seed, finding)
-        report = partial(portion(progress, 0.5, 1), _CHOOSING)
+def _by_separation(
+    distances: Singles, candidates: Candidates, recipe: Recipe, report: Report
+) -> tuple[_Choice, bool]:
+    """The best cut, and whether it is clear."""
+    borrowed = is_borrowed(recipe)
+    # An agglomerative tree has every cut for nothing; other methods go as far as their rule looks.
+    is_free = borrowed or recipe.method == "agglomerative"
+    rule = "separation" if is_free else recipe.k_rule
+    ks = range(2, most_types(len(distances), recipe, rule) + 1)
+    scores_in = partial(separation.separations, distances, neighbour_graph(distances))
+    if borrowed:
+        judged = agglomerate(distances, recipe.linkage)
+        scores = scores_in(judged, ks)
+    elif recipe.method == "k-models":
+        candidates.solutions(ks, report)
+        scores = np.concatenate([scores_in(candidates.tree_at(k), [k]) for k in ks])
     else:
-        partitions = [tree.cut_labels(linkage, k) for k in ks]
-    likelihoods = sizing.partition_likelihoods(corpus, partitions, recipe.seed, report)
-    scores = selection.bic(likelihoods, np.array(ks) * sizing.model_size(corpus), len(corpus))
+        scores = scores_in(candidates.tree_at(ks[-1]), ks)
+    k = selection.peak(ks, scores)
+    if borrowed:
+        support = support_of(judged, distances, recipe)
+    else:
+        judged, support = candidates.tree_at(k), candidates.support_at(k)
+    choice = k, *separation.plausible(ks, scores), curves.separation_chart(ks, scores)
+    return choice, separation.is_clear(distances, judged, support, k)
+
+
+def _by_bic(corpus: Corpus, candidates: Candidates, recipe: Recipe, progress: Progress) -> _Choice:
+    ks = range(1, most_types(len(corpus), recipe, "bic") + 1)
+    solutions = candidates.solutions(ks, partial(portion(progress, 0, 0.5), _CHOOSING))
+    report = partial(portion(progress, 0.5, 1), _CHOOSING)
+    fits = sizing.solution_likelihoods(corpus, clusterer_of(recipe), solutions, recipe.seed, report)
+    sizes = selection.cluster_sizes([solution.labels for solution in solutions])
+    if recipe.bic_units == "all":
+        sizes = np.where(sizes, len(corpus), 0)
+    scores = selection.summed_bic(fits, model_size(corpus), sizes)
     k = selection.peak(ks, scores)
     return k, min(selection.knee(ks, scores), k), k, curves.bic_chart(ks, scores)
 
 
-def _by_dissimilarity(
-    corpus: Corpus, recipe: Recipe, progress: Progress
-) -> tuple[int, int, int, Chart]:
-    ks = range(2, most_types(len(corpus), "dissimilarity") + 1)
+def _by_dissimilarity(corpus: Corpus, recipe: Recipe, progress: Progress) -> _Choice:
+    ks = range(2, most_types(len(corpus), recipe, "dissimilarity") + 1)
     found = split_half_dissimilarity(
-        corpus, clusterer_of(recipe), ks, _SPLITS, recipe.seed, report=partial(progress, _CHOOSING)
+        corpus,
+        clusterer_of(recipe),
+        ks,
+        splits_for(ks),
+        recipe.seed,
+        report=partial(progress, _CHOOSING),
     )
     k, means = selection.least_dissimilar(ks, found), found.mean(axis=0)
     near = np.array(ks)[means <= means[k - 2] + found[:, k - 2].std()]

@@ -12,7 +12,20 @@ def rule_used(recipe: Recipe, units: int) -> KRule:
     return "separation" if recipe.k_rule == "dissimilarity" and units < 4 else recipe.k_rule
 
 
-def verdict(rule: KRule, advice: Advice, evidence: Chart) -> str:
+def is_borrowed(recipe: Recipe) -> bool:
+    """Whether separation is judged on an agglomerative tree, although another method was used."""
+    return recipe.method != "agglomerative" and recipe.advice_from == "agglomerative"
+
+
+def verdict(recipe: Recipe, units: int, advice: Advice, evidence: Chart) -> str:
+    rule = rule_used(recipe, units)
+    text = _finding(rule, advice, evidence)
+    if is_borrowed(recipe) and (rule == "separation" or lacks_separation(advice)):
+        text += " That is judged on an agglomerative tree of the same units."
+    return text
+
+
+def _finding(rule: KRule, advice: Advice, evidence: Chart) -> str:
     types, most = count(advice.k, "type"), int(evidence.series[0].x[-1])
     untried = f" No more than {most} were tried, so there may be more."
     if rule == "separation":

@@ -4,7 +4,7 @@ from songtree.analysis import support
 from songtree.pipeline.checks import CHECKS
 from songtree.pipeline.result import Clustering
 from songtree.pipeline.settings import Recipe
-from songtree.pipeline.verdicts import lacks_separation, rule_used
+from songtree.pipeline.verdicts import is_borrowed, lacks_separation, rule_used
 from songtree.report.repertoire import Repertoire
 from songtree.report.study import Study
 from songtree.wording import count, exact, joined
@@ -129,6 +129,8 @@ def _sorting(clustering: Clustering) -> str:
     recipe = clustering.recipe
     likelihood = "Viterbi" if recipe.reassignment == "viterbi" else "forward"
     k_models = f"reassigning by {likelihood} likelihood"
+    if recipe.type_models == "continued":
+        k_models += ", with each HMM trained further as its units changed"
     if recipe.restarts > 1:
         k_models += f", best of {recipe.restarts} starts"
     distances = (
@@ -165,15 +167,17 @@ def _sorting(clustering: Clustering) -> str:
 
 def _advice(clustering: Clustering) -> str:
     advice, rule = clustering.advice, rule_used(clustering.recipe, len(clustering.landmarks))
-    tried = clustering.evidence.series[0].x
+    recipe, tried = clustering.recipe, clustering.evidence.series[0].x
+    judged = "judged on the method’s own clusters"
+    if is_borrowed(recipe):
+        judged = "judged on an agglomerative tree of the same distances"
     among = f"Of {int(tried[0])} to {int(tried[-1])} clusters"
     if rule == "separation":
         text = (
             "Separation, which joins each cut’s silhouette, its modularity on the neighbour graph "
             "and the gap to the next merge,"
         )
-        if clustering.recipe.method != "agglomerative":
-            text += " judged on an agglomerative tree of the same distances,"
+        text += f" {judged}," * (recipe.method != "agglomerative")
         if not advice.clear:
             return f"{text} showed no clear number of types (best guess {advice.k})."
         plausible = f" (plausibly {advice.low} to {advice.high})" * (advice.low < advice.high)
@@ -181,6 +185,7 @@ def _advice(clustering: Clustering) -> str:
     if rule == "bic":
         text = (
             f"{among}, the Bayesian information criterion (Butler 2003) was highest at {advice.k}."
+            f" {_bic_scored(recipe)}"
         )
     else:
         text = (
@@ -188,8 +193,27 @@ def _advice(clustering: Clustering) -> str:
             f"was least at {advice.k}."
         )
     if lacks_separation(advice):
-        text += " A further test, of separation at its own best cut, found no distinct types."
+        where = f" and {judged}" * (recipe.method != "agglomerative")
+        text += (
+            f" A further test, of separation at its own best cut{where}, found no distinct types."
+        )
     return text
+
+
+def _bic_scored(recipe: Recipe) -> str:
+    if recipe.type_models == "fresh":
+        models = "a new HMM of each cluster" + ", the best of several starts" * _has_starts(recipe)
+    elif recipe.method == "agglomerative":
+        models = "a new HMM of each cluster"
+    else:
+        models = "the HMMs that had sorted the units"
+    units = "that cluster’s units" if recipe.bic_units == "cluster" else "all the units"
+    return f"It scored {models}, and penalised each by the number of {units}."
+
+
+def _has_starts(recipe: Recipe) -> bool:
+    """A left-to-right model starts from nothing random, so it is started only once."""
+    return recipe.type_models == "fresh" and recipe.topology == "ergodic"
 
 
 def _types(study: Study, repertoire: Repertoire) -> str:
@@ -227,7 +251,7 @@ def _types(study: Study, repertoire: Repertoire) -> str:
 
 def _our_own(clustering: Clustering) -> str:
     recipe, method = clustering.recipe, clustering.recipe.method
-    by_separation = rule_used(recipe, len(clustering.landmarks)) == "separation"
+    rule = rule_used(recipe, len(clustering.landmarks))
     used = {
         f"the {recipe.features} features": recipe.feature_set.source == "songtree",
         "the removal of noise": recipe.remove_noise,
@@ -236,12 +260,15 @@ def _our_own(clustering: Clustering) -> str:
         "the neighbour graph": recipe.linkage == "neighbours",
         "the choice of linkage": recipe.linkage in ("ward", "single"),
         "the repeated starts": method != "agglomerative" and recipe.restarts > 1,
+        "the fresh start of each cluster’s HMM": recipe.type_models == "fresh"
+        and (method != "agglomerative" or (rule == "bic" and _has_starts(recipe))),
+        "the penalty by all the units": rule == "bic" and recipe.bic_units == "all",
         "the start from unlike units": method == "k-models" and recipe.founders == "spread",
         "the choice of the cluster to split": method == "divisive"
         and recipe.split_rule != "per-unit",
         "the arrangement within clusters": method != "agglomerative",
         "the use of a sample of the units": len(clustering.landmarks) < len(clustering.kept),
-        "the test of separation": by_separation or lacks_separation(clustering.advice),
+        "the test of separation": rule == "separation" or lacks_separation(clustering.advice),
         "branch support": True,
     }
     parts = joined((part for part, is_used in used.items() if is_used))

@@ -53,7 +53,9 @@ def write_report(out: BinaryIO, study: Study) -> None:
         comparisons=compare(study, repertoire),
         left_out=_without_type(study),
         rule=rule,
-        verdict=verdict(rule, clustering.advice, clustering.evidence),
+        verdict=verdict(
+            clustering.recipe, len(clustering.landmarks), clustering.advice, clustering.evidence
+        ),
         cites_adi=methods.cites_adi(study),
         measured=measured,
         paragraph=methods.paragraph(study, repertoire),

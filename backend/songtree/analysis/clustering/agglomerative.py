@@ -10,9 +10,9 @@ from songtree.analysis import tree
 from songtree.analysis.arrays import Doubles, Indices, Singles, groups_of
 from songtree.analysis.clustering.corpus import Corpus
 from songtree.analysis.clustering.graph import join_graph, neighbour_graph
+from songtree.analysis.clustering.modelling import model_clusters
 from songtree.analysis.distances import between_groups, condensed, standardised
 from songtree.analysis.hmm.scoring import score
-from songtree.analysis.hmm.training import train
 
 Linkage = Literal["average", "complete", "single", "ward", "neighbours"]
 
@@ -71,7 +71,7 @@ def reestimate(corpus: Corpus, linkage: Doubles, k: int, seed: int) -> Doubles:
     clusters = dict(zip(tree.cut(linkage, k), tree.cut_groups(linkage, k), strict=True))
 
     def scored(groups: list[Indices]) -> Singles:
-        models = train(corpus.sequences, groups, corpus.training, seed=seed).models
+        models = model_clusters(corpus, groups, seed).models
         return score(models, corpus.sequences).T
 
     scores = dict(zip(clusters, scored(list(clusters.values())), strict=True))

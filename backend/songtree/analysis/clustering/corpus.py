@@ -1,7 +1,8 @@
 """The units to be clustered, with the pairwise likelihoods that subsets of them can share."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -43,6 +44,13 @@ def whole(sequences: Sequences) -> Sequences:
     return sequences
 
 
+class StateSearch(NamedTuple):
+    """Trying every number of states up to `most`. One seed, so that equal clusters fare alike."""
+
+    most: int
+    seed: int
+
+
 @dataclass(eq=False)
 class Corpus:
     """Units, and how to model them.
@@ -56,13 +64,15 @@ class Corpus:
     scores: Singles | None = None
     gist: Callable[[Sequences], Sequences] = whole
     """The frames by which units are scored under single-unit models."""
+    search: StateSearch | None = None
+    """If given, it sizes each model of a cluster. Those behind the distances keep their size."""
 
     def __len__(self) -> int:
         return len(self.sequences)
 
     def take(self, units: Indices) -> "Corpus":
         scores = None if self.scores is None else self.scores[units[:, None], units]
-        return Corpus(self.sequences.take(units), self.training, scores, self.gist)
+        return replace(self, sequences=self.sequences.take(units), scores=scores)
 
     def distances(self, seed: int, progress: Progress = silent) -> Singles:
         if self.scores is not None:

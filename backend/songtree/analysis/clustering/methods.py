@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -12,9 +12,20 @@ from songtree.analysis.clustering.agglomerative import Linkage, agglomerate, ree
 from songtree.analysis.clustering.corpus import Corpus, pair_scores
 from songtree.analysis.clustering.divisive import Division, SplitRule, divide
 from songtree.analysis.clustering.k_models import k_models
-from songtree.analysis.sharing import shared_map
+from songtree.analysis.sharing import Piece, as_record, shared_map
 
 Report = Callable[[float], None]
+
+
+class Solution(NamedTuple):
+    labels: Indices
+    log_likelihood: float = np.nan
+    """Under the models that the method itself trained; the agglomerative one trains none."""
+
+
+def solutions_of(division: Division, ks: Sequence[int]) -> list[Solution]:
+    finest, totals = labels_of(division.groups), division.log_likelihoods
+    return [Solution(tree.cut_labels(division.crown, k)[finest], totals[k - 1]) for k in ks]
 
 
 @dataclass(frozen=True)
@@ -28,6 +39,8 @@ class Clusterer:
     viterbi: bool = False
     spread: bool = False
     split_rule: SplitRule = "per-unit"
+    continued: bool = False
+    """As published: a cluster's model is started once, and from then on only trained further."""
 
     def for_subsets(self, corpus: Corpus, seed: int) -> Corpus:
         """The corpus, with whatever this method can compute once for all its subsets."""
@@ -49,33 +62,39 @@ class Clusterer:
             restarts=self.restarts,
             viterbi=self.viterbi,
             rule=self.split_rule,
+            continued=self.continued,
             report=report,
         )
 
     def partitions(
         self, corpus: Corpus, ks: Sequence[int], seed: int, report: Report = lambda done: None
     ) -> list[Indices]:
-        """The units' labels for each K. A hierarchical method builds one tree for them all."""
+        """The units' labels for each K."""
+        return [solution.labels for solution in self.solutions(corpus, ks, seed, report)]
+
+    def solutions(
+        self, corpus: Corpus, ks: Sequence[int], seed: int, report: Report = lambda done: None
+    ) -> list[Solution]:
+        """One for each K. A hierarchical method builds one tree for them all."""
         if self.method == "agglomerative":
             linkage = self.merge(corpus, corpus.distances(seed, lambda _, done: report(done)), seed)
-            return [tree.cut_labels(linkage, k) for k in ks]
+            return [Solution(tree.cut_labels(linkage, k)) for k in ks]
         if self.method == "divisive":
-            division = self.split(corpus, max(ks), seed, report)
-            finest = labels_of(division.groups)
-            return [tree.cut_labels(division.crown, k)[finest] for k in ks]
+            return solutions_of(self.split(corpus, max(ks), seed, report), ks)
 
-        def partition(k: int) -> Indices:
-            if k == 1:
-                return np.zeros(len(corpus), np.int64)
+        def solve(k: int) -> Piece:
             within: Report = report if len(ks) == 1 else lambda done: None
-            return k_models(
+            found = k_models(
                 corpus,
                 k,
                 seed,
                 restarts=self.restarts,
                 viterbi=self.viterbi,
                 spread=self.spread,
+                continued=self.continued,
                 report=within,
-            ).labels
+            )
+            return as_record(labels=found.labels, total=np.array(found.log_likelihoods.sum()))
 
-        return shared_map(partition, ks, report)
+        pieces = shared_map(solve, ks, report)
+        return [Solution(np.array(piece["labels"]), float(piece["total"])) for piece in pieces]

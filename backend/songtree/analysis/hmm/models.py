@@ -49,6 +49,18 @@ class Models:
         """A copy of some of the models."""
         return Models(*(array[np.asarray(models)] for array in self.arrays().values()))
 
+    def padded(self, states: int) -> "Models":
+        """The same models with further states that are never entered, to `join` larger ones."""
+        more, none = (0, states - self.states), (0, 0)
+        transitions = np.pad(self.transitions, (none, more, more))
+        transitions[:, self.states :, 0] = 1
+        return Models(
+            np.pad(self.start, (none, more)),
+            transitions,
+            np.pad(self.means, (none, more, none), "edge"),
+            np.pad(self.variances, (none, more, none), "edge"),
+        )
+
     @classmethod
     def join(cls, batches: Sequence["Models"]) -> "Models":
         parameters = zip(*(batch.arrays().values() for batch in batches), strict=True)

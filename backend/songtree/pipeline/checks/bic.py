@@ -14,17 +14,19 @@ import numpy as np
 from pydantic import ConfigDict, Field
 
 from songtree.analysis.arrays import Doubles, Indices, groups_of
-from songtree.analysis.selection import bic, knee, peak
-from songtree.analysis.sharing import shared_map
+from songtree.analysis.selection import bic, cluster_sizes, knee, peak, summed_bic
+from songtree.analysis.sharing import Piece, as_record, shared_map
 from songtree.pipeline import curves
 from songtree.pipeline.checks.base import Analysis, K, MaxK, Method, Numbers
 from songtree.pipeline.checks.subject import Subject
 from songtree.pipeline.findings import Chart, Findings, HeatMap
-from songtree.pipeline.settings import ClusterMethod, States
+from songtree.pipeline.settings import Recipe, States
 from songtree.progress import Progress, portion
+from songtree.wording import count
 
 if TYPE_CHECKING:
     from songtree.analysis.clustering.corpus import Corpus
+    from songtree.analysis.clustering.methods import Clusterer, Solution
 
 _MODELLING = "Modelling each type"
 _PARTS = "Parts per sound (states)"
@@ -64,25 +66,28 @@ class BicOverK(Analysis):
         from songtree.analysis import sizing
 
         corpus, ks = subject.corpus(), range(1, subject.max_k(self.max_k, 20) + 1)
-        partitions = _partitions(subject, self.method, ks, portion(progress, 0, 0.5))
+        clusterer = subject.clusterer(self.method)
+        solutions = _solutions(subject, corpus, clusterer, ks, portion(progress, 0, 0.5))
         report = partial(portion(progress, 0.5, 1), _MODELLING)
+        fits = sizing.solution_likelihoods(corpus, clusterer, solutions, subject.seed, report)
         return {
-            "log_likelihoods": sizing.partition_likelihoods(
-                corpus, partitions, subject.seed, report
-            ),
-            "model_size": sizing.model_size(corpus),
-            "units": subject.count,
-        }
+            "log_likelihoods": fits,
+            "model_size": _model_sizes(corpus, corpus.training.states)[-1],
+        } | _counted(subject.recipe, cluster_sizes([solution.labels for solution in solutions]))
 
     def findings(self, numbers: Numbers, weight: float) -> Findings:
         likelihoods = numbers["log_likelihoods"]
         ks = _counting(likelihoods)
         parameters = np.array(ks) * numbers["model_size"]
-        scores = bic(likelihoods, parameters, numbers["units"], weight)
+        sizes = _sizes_in(numbers)
+        scores = summed_bic(likelihoods, numbers["model_size"], sizes, weight)
         return Findings(
             conclusion=_peak_and_knee(ks, scores),
-            how_to_read=_READING_K,
-            cautions=_at_edge(peak(ks, scores), ks, "types"),
+            how_to_read=f"{_READING_K} {_charge(numbers)}",
+            cautions=[
+                *_at_edge(peak(ks, scores), ks, "types"),
+                *_lone(sizes[scores.argmax()]),
+            ],
             figures=[curves.bic_chart(ks, scores)],
             table=curves.table(
                 {
@@ -114,21 +119,22 @@ class BicOverStates(Analysis):
 
     def compute(self, subject: Subject, progress: Progress) -> Numbers:
         from songtree.analysis import sizing
+        from songtree.analysis.clustering.corpus import StateSearch
 
-        corpus = subject.corpus()
-        clusters = groups_of(subject.clusters(self.k))
-        report = partial(progress, _MODELLING)
+        corpus, clusters = subject.corpus(), groups_of(subject.clusters(self.k))
+        search, report = StateSearch(self.max_states, subject.seed), partial(progress, _MODELLING)
+        clusterer = subject.clusterer(None)
         return {
-            "log_likelihoods": sizing.grown_likelihoods(corpus, clusters, self.max_states, report),
+            "log_likelihoods": sizing.likelihoods_by_states(
+                corpus, clusterer, clusters, search, report
+            ),
             "model_sizes": _model_sizes(corpus, self.max_states),
             "units": [len(cluster) for cluster in clusters],
         }
 
     def findings(self, numbers: Numbers, weight: float) -> Findings:
         units, states = numbers["units"], _counting(numbers["model_sizes"])
-        # With one unit, log N would leave no penalty at all.
-        counted = np.maximum(units, 2)[:, None]
-        scores = bic(numbers["log_likelihoods"], numbers["model_sizes"], counted, weight)
+        scores = bic(numbers["log_likelihoods"], numbers["model_sizes"], units[:, None], weight)
         peaks, knees = [peak(states, row) for row in scores], [knee(states, row) for row in scores]
         gains = (scores - scores[:, :1]) / units[:, None]
         shown = np.sort(np.argsort(-units, kind="stable")[:_MOST_LINES])
@@ -138,6 +144,7 @@ class BicOverStates(Analysis):
                 f"For {at_edge} of the {len(units)} types the best value lies at the edge of the "
                 f"range ({states[-1]} parts), and more may be better still."
             )
+        cautions += _lone(units)
         if len(shown) < len(units):
             cautions.append(
                 f"The figure shows the {len(shown)} largest types; the table has them all."
@@ -180,34 +187,30 @@ class BicSurface(Analysis):
         subject.k(self.max_k)
 
     def compute(self, subject: Subject, progress: Progress) -> Numbers:
-        from songtree.analysis import sizing
-
-        corpus, ks = subject.corpus(), range(1, subject.max_k(self.max_k, 10) + 1)
-        clusterer = subject.clusterer(self.method)
-
-        def row(states: int) -> Doubles:
-            sized = replace(corpus, training=replace(corpus.training, states=states))
-            partitions = clusterer.partitions(sized, ks, subject.seed)
-            return np.array(sizing.partition_likelihoods(sized, partitions, subject.seed))
-
-        report = partial(progress, "Clustering with each number of parts")
-        return {
-            "log_likelihoods": shared_map(row, range(1, self.max_states + 1), report),
-            "model_sizes": _model_sizes(corpus, self.max_states),
-            "units": subject.count,
-        }
+        recipe = subject.recipe.but(method=self.method or subject.recipe.method)
+        max_k = subject.max_k(self.max_k, 10)
+        return surface(subject.corpus(), recipe, max_k, self.max_states, progress)
 
     def findings(self, numbers: Numbers, weight: float) -> Findings:
         likelihoods = numbers["log_likelihoods"]
         states, ks = _counting(likelihoods), _counting(likelihoods[0])
-        scores = bic(likelihoods, np.outer(numbers["model_sizes"], ks), numbers["units"], weight)
+        sizes = _sizes_in(numbers)
+        scores = summed_bic(likelihoods, numbers["model_sizes"][:, None], sizes, weight)
+        at_peak = np.broadcast_to(sizes, (*scores.shape, len(ks))).reshape(-1, len(ks))[
+            scores.argmax()
+        ]
         best_states, best_k = peak(states, scores.max(axis=1)), peak(ks, scores.max(axis=0))
         return Findings(
             conclusion=f"BIC is highest where the number of types is {best_k} and the number of "
             f"parts per sound is {best_states}.",
             how_to_read=f"Each cell is a fresh clustering. {_READING} A slanting ridge means that "
-            "more types and more parts can stand in for each other.",
-            cautions=_at_edge(best_k, ks, "types") + _at_edge(best_states, states, "parts"),
+            "more types and more parts can stand in for each other. "
+            f"{_charge(numbers)}",
+            cautions=[
+                *_at_edge(best_k, ks, "types"),
+                *_at_edge(best_states, states, "parts"),
+                *_lone(at_peak),
+            ],
             figures=[
                 HeatMap(
                     title="Fit against complexity",
@@ -235,7 +238,7 @@ class BicSurface(Analysis):
 
 class NestedSearch(Analysis):
     """How many types are there if each may be as simple or as intricate as it needs? Every type
-    gets its own number of parts before the numbers of types are compared."""
+    gets its own number of parts whenever it is modelled, while the units are being clustered."""
 
     model_config = ConfigDict(title="Number of types, each with its own parts (BIC)")
     has_penalty = True
@@ -250,32 +253,43 @@ class NestedSearch(Analysis):
 
     def compute(self, subject: Subject, progress: Progress) -> Numbers:
         from songtree.analysis import sizing
+        from songtree.analysis.clustering.corpus import StateSearch
 
-        corpus, ks = subject.corpus(), range(1, subject.max_k(self.max_k, 15) + 1)
-        partitions = _partitions(subject, self.method, ks, portion(progress, 0, 0.3))
-        clusters, members = sizing.distinct_clusters(partitions)
-        report = partial(portion(progress, 0.3, 1), _MODELLING)
+        search, clusterer = (
+            StateSearch(self.max_states, subject.seed),
+            subject.clusterer(self.method),
+        )
+        corpus = replace(subject.corpus(), search=search)
+        ks = range(1, subject.max_k(self.max_k, 15) + 1)
+        solutions = _solutions(subject, corpus, clusterer, ks, portion(progress, 0, 0.5))
+        clusters, members = sizing.distinct_clusters([solution.labels for solution in solutions])
+        report = partial(portion(progress, 0.5, 1), _MODELLING)
         return {
-            "log_likelihoods": sizing.grown_likelihoods(corpus, clusters, self.max_states, report),
+            "log_likelihoods": sizing.likelihoods_by_states(
+                corpus, clusterer, clusters, search, report
+            ),
             "model_sizes": _model_sizes(corpus, self.max_states),
             "members": [np.isin(np.arange(len(clusters)), own) for own in members],
-            "units": subject.count,
+            "sizes": [len(cluster) for cluster in clusters],
         }
 
     def findings(self, numbers: Numbers, weight: float) -> Findings:
-        by_states = bic(
-            numbers["log_likelihoods"], numbers["model_sizes"], numbers["units"], weight
-        )
+        likelihoods = numbers["log_likelihoods"]
+        # The first version stored only the number of all the units, and charged by that.
+        sizes = np.broadcast_to(numbers.get("sizes", numbers.get("units", 0)), len(likelihoods))
+        by_states = bic(likelihoods, numbers["model_sizes"], sizes[:, None], weight)
         members, states = numbers["members"], by_states.argmax(axis=1) + 1
         ks, scores = _counting(members), members @ by_states.max(axis=1)
         best = np.sort(states[members[scores.argmax()]])
         cautions = _at_edge(peak(ks, scores), ks, "types")
         if best[-1] == by_states.shape[1]:
             cautions += _at_edge(best[-1], _counting(by_states[0]), "parts")
+        cautions += _lone(sizes[members[scores.argmax()]])
         span = f"{best[0]} to {best[-1]}" if best[0] < best[-1] else f"{best[0]}"
         return Findings(
             conclusion=f"{_peak_and_knee(ks, scores)} At the peak, the number of parts is {span}.",
-            how_to_read=f"Each type has the number of parts that suits it best. {_READING_K}",
+            how_to_read=f"Each type has the number of parts that suits it best. {_READING_K} "
+            f"{_charge(numbers)}",
             cautions=cautions,
             figures=[curves.bic_chart(ks, scores)],
             table=curves.table(
@@ -290,22 +304,80 @@ class NestedSearch(Analysis):
         )
 
 
-def _partitions(
-    subject: Subject, method: ClusterMethod | None, ks: range, progress: Progress
-) -> list[Indices]:
-    """The tree's own cuts where it has them, so that the curve speaks of the tree on the screen."""
+def surface(
+    corpus: Corpus, recipe: Recipe, max_k: int, max_states: int, progress: Progress
+) -> Numbers:
+    """What `BicSurface` reads, for any units. The first axis is the number of states."""
+    from songtree.analysis import sizing
+    from songtree.pipeline.engine import clusterer_of
+
+    clusterer, seed = clusterer_of(recipe), recipe.seed
+
+    def row(states: int) -> Piece:
+        sized = replace(corpus, training=replace(corpus.training, states=states))
+        solutions = clusterer.solutions(sized, range(1, max_k + 1), seed)
+        return as_record(
+            log_likelihoods=sizing.solution_likelihoods(sized, clusterer, solutions, seed),
+            sizes=cluster_sizes([solution.labels for solution in solutions]),
+        )
+
+    report = partial(progress, "Clustering with each number of parts")
+    rows = shared_map(row, range(1, max_states + 1), report)
+    return {
+        "log_likelihoods": np.array([row["log_likelihoods"] for row in rows]),
+        "model_sizes": np.array(_model_sizes(corpus, max_states)),
+    } | _counted(recipe, np.array([row["sizes"] for row in rows]))
+
+
+def _solutions(
+    subject: Subject, corpus: Corpus, clusterer: Clusterer, ks: range, progress: Progress
+) -> list[Solution]:
+    """The tree's own cuts where they serve, so that the curve speaks of the tree on the screen."""
+    from songtree.analysis.clustering.methods import Solution
+
     clustering = subject.clustering
-    clusterer = subject.clusterer(method)
-    same = clusterer.method == clustering.recipe.method
-    if same and clustering.min_k <= ks[0] and ks[-1] <= clustering.max_k:
-        return [subject.cut(k) for k in ks]
-    return clusterer.partitions(subject.corpus(), ks, subject.seed, partial(progress, "Clustering"))
+    held = clustering.min_k <= ks[0] and ks[-1] <= clustering.max_k
+    if clusterer.method == "agglomerative":
+        needs_models = corpus.search is not None and clusterer.reestimate_at > 2
+    else:
+        needs_models = corpus.search is not None or clusterer.continued
+    if held and clusterer.method == subject.recipe.method and not needs_models:
+        return [Solution(subject.cut(k)) for k in ks]
+    return clusterer.solutions(corpus, ks, subject.seed, partial(progress, "Clustering"))
+
+
+def _counted(recipe: Recipe, sizes: Indices) -> Numbers:
+    """The N of BIC: each cluster's units at each K, or all the units."""
+    return (
+        {"sizes": sizes} if recipe.bic_units == "cluster" else {"units": sizes.sum(axis=-1).max()}
+    )
+
+
+def _sizes_in(numbers: Numbers) -> Indices:
+    if "sizes" in numbers:
+        return np.asarray(numbers["sizes"])
+    return np.asarray(numbers["units"] * np.tri(numbers["log_likelihoods"].shape[-1], dtype=int))
+
+
+def _charge(numbers: Numbers) -> str:
+    by = "its own units, as Butler does" if "sizes" in numbers else "all the units"
+    return f"Each type's model is charged by {by}."
+
+
+def _lone(sizes: Indices) -> list[str]:
+    if lone := int((sizes == 1).sum()):
+        return [
+            f"This has {count(lone, 'type')} of a single unit. BIC charges a model by the "
+            "logarithm of its units, so such a type costs nothing, and is no evidence of more "
+            "types or parts."
+        ]
+    return []
 
 
 def _model_sizes(corpus: Corpus, max_states: int) -> list[int]:
-    from songtree.analysis import sizing
+    from songtree.analysis.clustering.modelling import model_size
 
-    return [sizing.model_size(corpus, states) for states in range(1, max_states + 1)]
+    return [model_size(corpus, states) for states in range(1, max_states + 1)]
 
 
 def _counting(values: Doubles) -> range:

@@ -332,7 +332,9 @@ class ClustersAgainstLabels(Analysis):
             corpus = clusterer.for_subsets(subject.corpus(classes.leaves), subject.seed)
             frames = corpus.sequences.lengths.sum()
             (clusters,) = clusterer.partitions(corpus, [len(classes.names)], subject.seed)
-            fits = partition_likelihoods(corpus, [classes.numbers, clusters], subject.seed)
+            fits = partition_likelihoods(
+                corpus, clusterer, [classes.numbers, clusters], subject.seed
+            )
             in_sample.append(fits / frames)
             folds = groups_of(stratified_folds(classes.numbers, self.folds, subject.seed))
             test = partial(_held_out, corpus, clusterer, classes, subject.seed)
