@@ -160,6 +160,6 @@ def test_cross_validation_learns_real_classes_but_not_shuffled_ones():
     corpus, sources = mixture(8, k=3, count=90, variance=0.1)
     folds = stratified_folds(sources, 10, 0)
     assert all(np.ptp(np.bincount(folds[own], minlength=10)) <= 1 for own in groups_of(sources))
-    assert np.mean(cross_validate(corpus, sources, folds, 0) == sources) > 0.95
+    assert np.mean(cross_validate(lambda _: corpus, sources, folds, 0) == sources) > 0.95
     shuffled = np.random.default_rng(0).permutation(sources)
-    assert np.mean(cross_validate(corpus, shuffled, folds, 0) == shuffled) < 0.5
+    assert np.mean(cross_validate(lambda _: corpus, shuffled, folds, 0) == shuffled) < 0.5

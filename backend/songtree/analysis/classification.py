@@ -28,16 +28,20 @@ def class_scores(known: Corpus, classes: Indices, unseen: Corpus, seed: int) -> 
 
 
 def cross_validate(
-    corpus: Corpus,
+    corpus_for: Callable[[int], Corpus],
     classes: Indices,
     fold_of: Indices,
     seed: int,
     report: Callable[[float], None] = lambda done: None,
 ) -> Indices:
-    """The class predicted for each unit by models trained on the other folds, ignoring sizes."""
+    """The class predicted for each unit by models trained on the other folds, ignoring sizes.
+
+    `corpus_for(fold)` is all the units, in features that were fitted without that fold.
+    """
     predicted = np.empty(len(classes), np.int64)
 
     def test(held_out: Indices) -> None:
+        corpus = corpus_for(int(fold_of[held_out[0]]))
         rest = np.setdiff1d(np.arange(len(classes)), held_out)
         scores = class_scores(corpus.take(rest), classes[rest], corpus.take(held_out), seed)
         predicted[held_out] = np.unique(classes[rest])[scores.argmax(axis=1)]

@@ -5,6 +5,7 @@ Labels pick the units and say how many clusters to make. No clustering sees them
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from itertools import product
 from typing import TYPE_CHECKING, Annotated, Literal, get_args
@@ -13,7 +14,7 @@ import numpy as np
 from pydantic import ConfigDict, Field
 
 from songtree.analysis.agreement import Agreement, Contingency
-from songtree.analysis.arrays import Doubles, Indices, groups_of
+from songtree.analysis.arrays import Doubles, Indices
 from songtree.analysis.threads import thread_map
 from songtree.pipeline import curves
 from songtree.pipeline.checks import feature_sets
@@ -89,9 +90,8 @@ class Supervised(Analysis):
         classes = subject.classes(self.classes, self.folds)
         fold_of = stratified_folds(classes.numbers, self.folds, subject.seed)
         report = partial(progress, "Testing each fold")
-        predicted = cross_validate(
-            subject.corpus(classes.leaves), classes.numbers, fold_of, subject.seed, report
-        )
+        corpus_for = _by_fold(subject, classes, fold_of, subject.corpus(classes.leaves))
+        predicted = cross_validate(corpus_for, classes.numbers, fold_of, subject.seed, report)
         return {
             "names": classes.names,
             "unused": classes.unused,
@@ -189,8 +189,13 @@ class FeaturesByLabels(Analysis):
         spans = [subject.kept_spans[leaf] for leaf in classes.leaves]
         clusterer = subject.clusterer(self.method)
         accuracies, agreements = [], []
-        for index, corpus in enumerate(feature_sets.corpora(spans, recipes)):
-            predicted = cross_validate(corpus, classes.numbers, fold_of, subject.seed)
+        for index, levels in enumerate(feature_sets.levels_by(spans, recipes)):
+            recipe = recipes[index]
+            corpus = feature_sets.described(levels, recipe)
+            corpus_for = _whatever_the_fold(corpus)
+            if recipe.feature_set.is_fitted:
+                corpus_for = feature_sets.fitted_by_fold(levels, recipe, fold_of)
+            predicted = cross_validate(corpus_for, classes.numbers, fold_of, subject.seed)
             accuracies.append(np.mean(predicted == classes.numbers))
             agreements.append(_agreements(corpus, clusterer, classes, self.runs, subject.seed))
             progress("Trying each feature set", (index + 1) / len(recipes))
@@ -336,9 +341,10 @@ class ClustersAgainstLabels(Analysis):
                 corpus, clusterer, [classes.numbers, clusters], subject.seed
             )
             in_sample.append(fits / frames)
-            folds = groups_of(stratified_folds(classes.numbers, self.folds, subject.seed))
-            test = partial(_held_out, corpus, clusterer, classes, subject.seed)
-            held_out.append(np.sum(thread_map(test, folds), axis=0) / frames)
+            fold_of = stratified_folds(classes.numbers, self.folds, subject.seed)
+            corpus_for = _by_fold(subject, classes, fold_of, corpus)
+            test = partial(_held_out, corpus_for, clusterer, classes, fold_of, subject.seed)
+            held_out.append(np.sum(thread_map(test, range(self.folds)), axis=0) / frames)
             progress("Modelling clusters and labels", done / len(series))
         ks = [len(classes.names) for classes in series]
         return {"ks": ks, "in_sample": in_sample, "held_out": held_out}
@@ -373,6 +379,20 @@ class ClustersAgainstLabels(Analysis):
         )
 
 
+def _whatever_the_fold(corpus: Corpus) -> Callable[[int], Corpus]:
+    return lambda _: corpus
+
+
+def _by_fold(
+    subject: Subject, classes: Classes, fold_of: Indices, corpus: Corpus
+) -> Callable[[int], Corpus]:
+    """`corpus`, unless the tree's features were fitted to the units, held-out ones included."""
+    if not subject.recipe.feature_set.is_fitted:
+        return _whatever_the_fold(corpus)
+    (levels,) = feature_sets.levels_by(subject.kept_spans, [subject.recipe])
+    return feature_sets.fitted_by_fold(levels.take(classes.leaves), subject.recipe, fold_of)
+
+
 def _agreements(
     corpus: Corpus, clusterer: Clusterer, classes: Classes, runs: int, seed: int
 ) -> Doubles:
@@ -386,15 +406,20 @@ def _agreements(
 
 
 def _held_out(
-    corpus: Corpus, clusterer: Clusterer, classes: Classes, seed: int, fold: Indices
+    corpus_for: Callable[[int], Corpus],
+    clusterer: Clusterer,
+    classes: Classes,
+    fold_of: Indices,
+    seed: int,
+    fold: int,
 ) -> list[float]:
     """The fold's likelihood under a mixture of each kind, made without it, clustering included."""
     from scipy.special import logsumexp
 
     from songtree.analysis.classification import class_scores
 
-    rest = np.setdiff1d(np.arange(len(corpus)), fold)
-    known, unseen = corpus.take(rest), corpus.take(fold)
+    corpus, rest = corpus_for(fold), np.flatnonzero(fold_of != fold)
+    known, unseen = corpus.take(rest), corpus.take(np.flatnonzero(fold_of == fold))
     (clusters,) = clusterer.partitions(known, [len(classes.names)], seed)
     totals = []
     for partition in classes.numbers[rest], clusters:

@@ -206,7 +206,10 @@ class FeaturesByStability(Analysis):
         subject.halving(self.max_k, self.split_by, 2)
 
     def compute(self, subject: Subject, progress: Progress) -> Numbers:
-        corpora = feature_sets.corpora(subject.kept_spans, self.recipes(subject.recipe))
+        recipes = self.recipes(subject.recipe)
+        corpora = map(
+            feature_sets.described, feature_sets.levels_by(subject.kept_spans, recipes), recipes
+        )
         return _halved(self, subject, corpora, 6, progress)
 
     def findings(self, numbers: Numbers, weight: float) -> Findings:
