@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from songtree.analysis.arrays import Doubles, Indices
+from songtree.analysis.features.noise import otsu_threshold
 
 # In nats. Timing alone must not outweigh the labels, nor a first guess the timing that is learnt.
 _STRONGEST = 5.0
@@ -41,13 +42,11 @@ class Pauses:
     @classmethod
     def guess(cls, gaps: Doubles) -> "Pauses":
         """Before any phrase is known, split the gaps into long and short by Otsu's rule."""
-        ordered = np.sort(gaps[~np.isnan(gaps)])
-        if len(ordered) < 2:
+        known = gaps[~np.isnan(gaps)]
+        if len(known) < 2:
             return cls()
-        below = np.arange(1, len(ordered))
-        excess = np.cumsum(ordered - ordered.mean())[:-1]
-        cut = 1 + int(np.argmax(excess**2 / (below * below[::-1])))
-        fitted = cls.fit(ordered[cut:], ordered[:cut])
+        long = known > otsu_threshold(known)
+        fitted = cls.fit(known[long], known[~long])
         return cls(fitted.slope, fitted.middle, _STRONGEST_GUESS)
 
     def evidence(self, gaps: Doubles) -> Doubles:
