@@ -1,22 +1,38 @@
 """A kind of run is one record. This adds the one that the docs show, to a copy of the package."""
 
+import json
 import re
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import songtree
 from tests.conftest import ROOT
-from tests.projects import Project, ok, seen
-from tests.servers import Server
+from tests.servers import environment
 
 IMPORTS = """from typing import Literal
 from songtree.service.results.job import Job
 from songtree.service.runs.kinds.kind import RunKind, Work
 from songtree.wording import count
 """
+USING_IT = """
+import json, sys
+from songtree.service.settings import Settings
+from tests.projects import Project, ok, seen
+from tests.service.conftest import open_client
+
+with open_client(Settings(data_dir=sys.argv[1])) as client:
+    project = Project(client).add_song()
+    units = project.get("units")
+    project.run("count")
+    project.post("units/delete", [seen(units[0])])
+    opened = ok(client.post("/api/projects/archive?name=a", content=project.get("archive").content))
+    print(json.dumps([len(units), *Project(client, id=opened["id"]).get("runs")]))
+"""
 
 
-def test_the_documented_kind_of_run_is_computed_marked_and_archived(tmp_path, monkeypatch):
+def test_the_documented_kind_of_run_is_computed_marked_and_archived(tmp_path):
     package = shutil.copytree(Path(songtree.__file__).parent, tmp_path / "backend/songtree")
     shutil.copytree(ROOT / "alembic", tmp_path / "alembic")
     page = (ROOT / "docs/contributing.md").read_text(encoding="utf-8")
@@ -28,13 +44,10 @@ def test_the_documented_kind_of_run_is_computed_marked_and_archived(tmp_path, mo
         "from songtree.service.runs.kinds.counting import CountRequest\n"
         + union.replace("    SegmentRequest |", "    CountRequest | SegmentRequest |")
     )
-    monkeypatch.setenv("PYTHONPATH", str(package.parent))
-    with Server(data_dir=tmp_path / "data") as server:
-        project = Project(server.client).add_song()
-        units = project.get("units")
-        assert project.run("count")["message"] == f"{len(units)} units"
-        project.post("units/delete", [seen(units[0])])
-        archive = project.get("archive").content
-        opened = ok(server.client.post("/api/projects/archive?name=a", content=archive))
-        (run,) = Project(server.client, id=opened["id"]).get("runs")
-        assert (run["state"], run["provenance"]["changed"]) == ("done", ["units"])
+    command = [sys.executable, "-c", USING_IT, tmp_path / "data"]
+    said = subprocess.check_output(
+        command, cwd=ROOT, env=environment() | {"PYTHONPATH": str(package.parent)}
+    )
+    units, run = json.loads(said)
+    assert (run["state"], run["message"]) == ("done", f"{units} units")
+    assert run["provenance"]["changed"] == ["units"]
