@@ -209,7 +209,7 @@ def test_compare_labels_only_in_a_set_that_it_shows(page, clustered):
     assert changes(clustered, planted, 2).keys() >= shown != set()
     with page.expect_download() as download:
         button(page, "SVG").click()
-    assert ">moan<" in download.value.path().read_text("utf-8")
+    assert ">growl<" in download.value.path().read_text("utf-8")
     assert_accessible(page)
     page.get_by_label("Rows", exact=True).select_option(index=2)
     expect(label_bar(page)).to_contain_text("put a label set in the rows or columns")
