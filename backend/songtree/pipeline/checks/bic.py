@@ -276,7 +276,9 @@ class NestedSearch(Analysis):
     def findings(self, numbers: Numbers, weight: float) -> Findings:
         likelihoods = numbers["log_likelihoods"]
         # The first version stored only the number of all the units, and charged by that.
-        sizes = np.broadcast_to(numbers.get("sizes", numbers.get("units", 0)), len(likelihoods))
+        sizes = np.broadcast_to(
+            numbers["sizes" if "sizes" in numbers else "units"], len(likelihoods)
+        )
         by_states = bic(likelihoods, numbers["model_sizes"], sizes[:, None], weight)
         members, states = numbers["members"], by_states.argmax(axis=1) + 1
         ks, scores = _counting(members), members @ by_states.max(axis=1)
