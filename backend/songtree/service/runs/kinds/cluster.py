@@ -1,7 +1,7 @@
 import json
 from typing import TYPE_CHECKING, Literal
 
-from songtree.pipeline import clustering, recipes
+from songtree.pipeline import recipes
 from songtree.pipeline.settings import ClusterSettings
 from songtree.service.results.job import VERSIONS_FILE, Job
 from songtree.service.runs.kinds.kind import Basis, RecordingIds, RunKind, Work
@@ -24,9 +24,10 @@ class ClusterRequest(RunKind):
         return job
 
     def compute(self, work: Work) -> str:
+        from songtree.pipeline.clustering import cluster
         from songtree.report import versions
 
-        result = clustering.cluster(work.spans, self.settings, work.progress, cache=work.cache)
+        result = cluster(work.spans, self.settings, work.progress, cache=work.cache)
         result.save(work.folder)
         (work.folder / VERSIONS_FILE).write_text(json.dumps(versions()), encoding="utf-8")
         message = f"{count(len(result.kept), 'unit')} in {count(result.k, 'cluster')}"
