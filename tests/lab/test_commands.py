@@ -100,12 +100,15 @@ def test_a_backup_that_is_stopped_leaves_nothing(stored, tmp_path, stop):
     # Reading a pipe waits for ever, which holds the backup part way.
     stored.unlink()
     os.mkfifo(stored)
-    command = [*SONGTREE, "backup", tmp_path / "out/backup"]
+    # A shell's background jobs, and so their children, ignore Ctrl+C unless told otherwise.
+    as_at_a_terminal = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
+    command = [*SONGTREE[:-1], f"{as_at_a_terminal}; {SONGTREE[-1]}"]
+    command += ["backup", tmp_path / "out/backup"]
     with Process(command, env=environment(data_dir=tmp_path / "data")) as backup:
         with stored.open("wb"):
             assert list(tmp_path.glob("out/*/backup/1.songtree"))
             backup.process.send_signal(stop)
-            assert backup.process.wait() == 128 + stop
+        assert backup.process.wait(240) == 128 + stop
         assert list((tmp_path / "out").iterdir()) == []
 
 
