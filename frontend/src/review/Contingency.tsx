@@ -90,7 +90,7 @@ export function Contingency({ table, title, chosen, onChoose }: Props) {
                 aria-pressed={cell === chosen}
                 style={{
                   gridArea: `${cell.row + 2} / ${places[cell.column] + 2}`,
-                  background: `color-mix(in srgb, var(--accent) ${10 + (45 * cell.unit_ids.length) / totals[cell.row]}%, var(--page))`,
+                  background: `color-mix(in srgb, var(--accent) ${10 + (35 * cell.unit_ids.length) / totals[cell.row]}%, var(--page))`,
                 }}
                 onClick={() => onChoose(cell)}
               >
