@@ -132,7 +132,7 @@ def test_a_column_of_file_names_is_known_by_its_values(trial):
     assert table.asks("no recording named “b.wav”") == [{"absent": "skip"}]
     assert (table.spans(absent="skip"), "b.wav" in table.notes) == ([("a.wav", 1, 2)], True)
     bare = trial("Aufnahme,start,end,call\ntake1,1,2,x\ntake2,3,4,y", recordings=lasting(take1=9))
-    assert bare.asks("also a recording's name")[0] == {"file_column": "Aufnahme"}
+    assert bare.asks("like a recording's name")[0] == {"file_column": "Aufnahme"}
 
 
 def test_a_column_of_sites_may_name_the_folders(trial):
@@ -286,6 +286,9 @@ def test_praats_other_forms(trial):
         ("peak_freq,snr,f1,call_type", "440,12,880,moan", "call_type", "peak_freq, snr, f1"),
         ("recorded_by,n_pulses,call", "JK,3,moan", "call", "recorded_by, n_pulses"),
         ("tide,harmonics,call", "high,3,moan", "call", "tide, harmonics"),
+        ("mic_type,vocalisation", "omni,moan", "vocalisation", "mic_type"),
+        ("annotation_date,call", "2024-05-01,moan", "call", "annotation_date"),
+        ("channel,context,motif", "1,feeding,moan", "motif", "context"),
         ("Unit ID,quality", "moan,good", "Unit ID", "quality"),
         ("profile,notes", "moan,faint", "profile", "notes"),
         ("syllable_id,id", "3,7", "syllable_id", "id"),
@@ -297,7 +300,7 @@ def test_the_call_type_is_the_label_and_any_column_can_be(
     table = trial(f"{times},{columns}\na.wav,1,2,{cells}\na.wav,3,4,{cells}")
     assert list(table.labels()[0]) == [label]
     assert f"labels: {left_out}." in table.notes
-    assert sorted(table.table.label_columns) == sorted(columns.split(","))
+    assert set(table.table.label_columns) == set(columns.split(",")) - {"channel"}
     assert list(table.labels(label_columns=columns.split(","))[0].values()) == cells.split(",")
 
 

@@ -104,7 +104,7 @@ def recording_of_table(table: Annotations, matcher: Matcher) -> str:
         return matcher.one(table.reading.recording, table.name)
     named = matcher.named_in(table.name)
     if "file_column" not in table.settled:
-        _check_for_names(table, matcher, least=2 if named else 1)
+        _check_for_names(table, matcher, is_named=bool(named))
     found = matcher.candidates(named) if named else list(matcher.recordings)
     doubt = "does not say which recording it belongs to: it could be"
     if named and not found:
@@ -122,14 +122,15 @@ def recording_of_table(table: Annotations, matcher: Matcher) -> str:
     return found[0]
 
 
-def _check_for_names(table: Annotations, matcher: Matcher, *, least: int) -> None:
+def _check_for_names(table: Annotations, matcher: Matcher, *, is_named: bool) -> None:
     """A column may name recordings without their ending, under any heading."""
     for column, values in table.other_values.items():
         # Short numbers are more likely codes, or the numbers of rows.
         telling = (value for value in values if value and not (value.isdigit() and len(value) < 4))
-        if len(examples := sorted(filter(matcher.namesakes, telling))) >= least:
+        is_name = matcher.namesakes if is_named else matcher.resembles
+        if len(examples := sorted(filter(is_name, telling))) > is_named:
             raise UnclearTableError(
-                f"{table.name}: “{column}” holds “{examples[0]}”, which is also a recording's name.",
+                f"{table.name}: “{column}” holds “{examples[0]}”, which looks like a recording's name.",
                 answer(f"“{column}” names the recordings", file_column=column),
                 answer("It does not", file_column=""),
             )

@@ -16,11 +16,15 @@ _LABEL_NAMES = [
     for pattern in (
         "^labels?$",
         f"({_SOUND})(type|label|class|name|category|code)",
-        "label|annotation|type$|^(class|category|name|tag|text|manualid)$"
+        "^(type|class|category|annotation|manualid)$"
         "|^(unit|call|syllable|syll|element|vocali[sz]ation|whistle)s?$",
+        "label|annotation|type$|^(name|tag|text)$",
         r"^(cluster|run\d)|description|species|commonname",
     )
 ]
+_OF_SOUNDS = 4
+"""The names above this rank say what kind of sound a unit is, and not just whose."""
+_HINT = re.compile(f"{_SOUND}|song|motif|phrase|kind|behaviou?r")
 _CODES = re.compile(f"({_SOUND})id")
 """Such a column either numbers the rows or names types. Only types repeat."""
 _BOOKKEEPING = re.compile(
@@ -32,7 +36,9 @@ _CIRCUMSTANCES = re.compile(
     "|site|location|station|place|region|country|habitat|deployment|recorder|device|hydrophone"
     "|microphone|session|project|study|weather|date|datetime|timestamp|year|month|day|hour|season"
     "|lat|latitude|lon|long|longitude|depth|notes|comments?|remarks?|quality|accepted|checked"
-    "|verified|fileformat|filetype|recording)(name|id|type|code)?)+|.+edby|note"
+    "|verified|fileformat|filetype|recording|operator|boat|vessel|mic|sensor)"
+    "(name|id|type|code|model)?)+|.+edby|note|.+ofrecording"
+    "|(label|annotation)(date|time|confidence|score|probability|source|quality)"
 )
 _CALLER = re.compile("(individual|singer|caller|animal|bird|whale|subject|sex|age)(name|id)?")
 _MEASUREMENT = re.compile(
@@ -53,6 +59,10 @@ def rank(column: str) -> int | None:
     if _CIRCUMSTANCES.fullmatch(key):
         return None
     return next((i for i, name in enumerate(_LABEL_NAMES) if name.search(key)), None)
+
+
+def names_types(column: str) -> bool:
+    return rank(column) in range(_OF_SOUNDS)
 
 
 def is_something_else(column: str) -> bool:
@@ -109,8 +119,13 @@ def choices(
     # Of several unknown columns, one that varies is likelier a unit's type.
     others = sorted(
         (column for column in possible if ranks[column] is None),
-        key=lambda column: (len(values[column]) < 2, bool(_CALLER.fullmatch(columns.key(column)))),
+        key=lambda column: (
+            not (is_wordy(column) and _HINT.fullmatch(columns.key(column))),
+            len(values[column]) < 2,
+            bool(_CALLER.fullmatch(columns.key(column))),
+        ),
     )
+    usual = named if any(map(values.get, named)) else list(filter(is_wordy, others))[:1] + named
     if any(tuple(names[: len(own)]) == own for own in (columns.OWN_COLUMNS, columns.RAVEN_COLUMNS)):
         # Our exports name a column after each label set, and put metadata after the channel.
         after = names[names.index("channel") :] if "channel" in names else []
@@ -122,11 +137,9 @@ def choices(
             and (is_wordy(column) or _are_codes(values[column]))
             and (is_exact or not chosen or (is_wordy(column) and len(values[column]) > 1))
         ]
-        chosen = chosen or [column for column in named if order(column)[1] < 3]
-    elif any(values[column] for column in named):
-        chosen = named
+        chosen = chosen or [c for c in usual if names_types(c) or not is_exact]
     else:
-        chosen = list(filter(is_wordy, others))[:1] + named
+        chosen = usual
     return list(dict.fromkeys([*chosen, *named, *filter(is_wordy, others), *values])), chosen
 
 

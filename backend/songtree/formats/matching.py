@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, cached_property
 
 from songtree.errors import InputError
 from songtree.wording import listed
@@ -39,6 +39,10 @@ def is_audio_name(text: str) -> bool:
 def _words(name: str) -> tuple[str, ...]:
     found = re.findall(r"mp3|[^\W\d_]+|\d+", name)
     return tuple(word.lstrip("0") or "0" for word in found if word not in _PLAIN_WORDS)
+
+
+def _pattern(name: str) -> str:
+    return re.sub(r"\d+", "0", name)
 
 
 def _places(folders: list[str]) -> list[tuple[str, ...]]:
@@ -88,6 +92,16 @@ class Matcher:
     def namesakes(self, file: str) -> list[str]:
         """The recordings of the same name that agree best in folders, and then in extension."""
         return self._best(file, self._by_stem.get(_EXTENSION.sub("", path_parts(file)[-1]), []))
+
+    def resembles(self, name: str) -> bool:
+        """Whether a name is a recording's, or would be with other numbers, as rec2 beside rec1."""
+        return bool(self.namesakes(name)) or _pattern(path_parts(name)[-1]) in self._patterns
+
+    @cached_property
+    def _patterns(self) -> set[str]:
+        # Types are often called such things as S1, and measurements are any number.
+        telling = (stem for stem in self._by_stem if re.search(r"[^\W\d_]{3}|\d{6}_\d", stem))
+        return set(map(_pattern, telling))
 
     def candidates(self, file: str) -> list[str]:
         """The same, among those whose folders do not contradict the file's."""

@@ -104,7 +104,11 @@ def _write_table(
     header = [*columns.OWN_COLUMNS, *_headings(label_columns, units).values()]
     header += ["channel"] * has_channels + ["low_hz", "high_hz"] * has_bands
     header += [
-        f"{field} of recording" if columns.has_role(field) or field in header else field
+        f"{field} of recording"
+        if columns.has_role(field)
+        or field in header
+        or (labels.names_types(field) and not label_columns)
+        else field
         for field in fields
     ]
 
