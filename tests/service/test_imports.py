@@ -159,6 +159,46 @@ def test_a_second_observer_labels_the_same_units_in_a_set_of_their_own(imported,
         assert imported.post("tables", table(rows), name="a.txt")["edit_id"] is None
 
 
+def test_two_observers_each_correct_a_table_of_the_same_name_and_boxes(imported):
+    theirs = [(*row[:4], "growl") for row in ROWS[:2]] + ROWS[2:] + [(15, 16, 100, 900, "cry")]
+    imported.post("tables", table(theirs), name="a.txt", mode="observer")
+    mine = [*ROWS[:5], (*ROWS[5][:4], "whoop")]
+    done = imported.post("tables", table(mine), name="a.txt", mode="update")
+    assert (done["removed"], done["relabelled"], done["label_sets"]) == (0, 1, ["type"])
+    theirs[0] = (*ROWS[0][:4], "grunt")
+    imported.post("tables", table(theirs), name="a.txt", mode="update")
+    assert (state(imported)[:6], state(imported, 2)) == (mine, theirs)
+
+
+def test_blank_cells_clear_no_labels_unless_a_mode_is_chosen(imported):
+    rows = [(*ROWS[0][:4], "whoop"), *((*row[:4], "") for row in ROWS[1:])]
+    imported.post("tables", table(rows), name="a.checked.txt", label_set="type")
+    assert state(imported) == [rows[0], *ROWS[1:]]
+
+
+def test_an_export_may_lose_all_the_rows_of_one_recording(imported):
+    imported.post("recordings", wav(seed=1), name="b.wav")
+    imported.post("tables", table(ROWS[:2]), name="b.txt")
+    name, content = download(imported, "csv")
+    content = b"\n".join(line for line in content.splitlines() if not line.startswith(b"b.wav"))
+    assert "remove 2" in refusal(imported.send("POST", "tables", content, name=name))
+    imported.post("tables", content, name=name, mode="update")
+    assert state(imported) == ROWS
+
+
+def test_exported_metadata_does_not_come_back_as_labels(bare):
+    bare.post("tables", b"start,end\n1,2", name="a.txt")
+    ok(bare.send("PATCH", "recordings/1", {"fields": {"song type": "A", "singer": "B"}}))
+    name, content = download(bare, "csv")
+    assert bare.post("tables", content, name=name)["edit_id"] is None
+
+
+def test_a_column_may_name_absent_recordings_without_their_ending(project):
+    project.post("recordings", wav(), name="reef1.wav")
+    content = b"Track,start,end,call\nreef2,1,2,moan\nreef10,3,4,cry"
+    assert "“Track”" in refusal(project.send("POST", "tables", content, name="log.csv"))
+
+
 def test_rows_can_be_added_as_new_units(imported):
     imported.post("tables", table(SECOND), name="a.txt", mode="new")
     assert state(imported) == sorted(ROWS + SECOND)

@@ -1,7 +1,7 @@
 """Working out what tables would do to a project's units: add, move, remove or leave them."""
 
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
@@ -9,7 +9,7 @@ from typing import Literal
 
 from songtree.formats.placing import Placed
 from songtree.service.imports import pairing
-from songtree.service.imports.holdings import Holdings, Source, TrackHoldings
+from songtree.service.imports.holdings import Earlier, Holdings, Source, TrackHoldings
 from songtree.service.imports.pairing import Box, Precision
 from songtree.service.units.editing import Track, overlap_test
 
@@ -39,6 +39,8 @@ class Table:
     """Whether these rows name an exact copy of the recording on which they lie."""
     is_track: bool = False
     """An Audacity track cannot say which label set it is, except in its file's name."""
+    is_whole: bool = False
+    """Whether it is the project's own export, which had a row for every unit."""
 
 
 @dataclass
@@ -100,11 +102,18 @@ class _TablePlanner:
         self.paired: set[int] = set()
         self.forerunners: set[Source] = set()
         """The earlier tables that this one seems to be a later state of."""
+        self.likeness: Counter[Source] = Counter()
+        self.rivals: set[frozenset[Source]] = set()
+        """Earlier tables that share a unit, as two people's do."""
         self.knows_unimported = self.knows_edits = False
         """Whether it has rows for units from no table, or as edited here: it was exported."""
 
     def run(self) -> None:
         self.plan.unit_ids[self.table] = {track: self._track(track) for track in self.boxes}
+        for rivals in self.rivals:
+            # It can stem from no more of them than it has label columns.
+            best = sorted(self.likeness[each] for each in rivals)[-(len(self.table.columns) or 1) :]
+            self.forerunners -= {each for each in rivals if self.likeness[each] < best[0]}
         if self.mode in ("update", "replace"):
             self.plan.dropped[self.table] = {
                 unit_id: track
@@ -133,13 +142,20 @@ class _TablePlanner:
                 self.plan.kept[track, box] = "deleted here"
             unit_ids.append(unit_id)
             if earlier := here.earlier.get(unit_id or 0):
-                self.forerunners.update(
-                    source
-                    for source, was in zip(earlier.tables, earlier.boxes, strict=True)
-                    if len(earlier.tables) == 1 or self.precision.same_times(box, was)
-                )
+                self._compare(earlier, box, self.table.rows[track][index])
         self.plan.last[track] = boxes, unit_ids
         return unit_ids
+
+    def _compare(self, earlier: Earlier, box: Box, row: Placed) -> None:
+        self.forerunners.update(earlier.tables)
+        if len(earlier.tables) > 1:
+            self.rivals.add(frozenset(earlier.tables))
+        for (name, set_ids), was in zip(earlier.tables, earlier.boxes, strict=True):
+            self.likeness[name, set_ids] += (
+                (name == self.table.name)
+                + self.precision.same_times(box, was)
+                + any(earlier.labels[each] in row.labels.values() for each in set_ids)
+            )
 
     @property
     def _keeps_edits(self) -> bool:
@@ -230,11 +246,11 @@ class _TablePlanner:
         if self.mode == "replace":
             return True
         if unit_id in here.earlier:
-            return any(
+            return self.table.is_whole or any(
                 source in self.forerunners if self.paired else source[0] == self.table.name
                 for source in here.earlier[unit_id].tables
             )
-        if track[0] not in self.recording_ids:
+        if track[0] not in self.recording_ids and not self.table.is_whole:
             return False
         if here.units[unit_id]["origin"] != "edited":
             return self.knows_unimported

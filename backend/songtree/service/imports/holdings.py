@@ -26,8 +26,8 @@ class Earlier:
     """The table of each box."""
     labels: dict[int, str] = field(default_factory=dict)
     """By label set id."""
-    sets: dict[str, int] = field(default_factory=dict)
-    """The label set to which the last of them took each column."""
+    sets: list[tuple[str, int]] = field(default_factory=list)
+    """Their columns, each with the id of the label set that it went to, latest first."""
 
 
 @dataclass
@@ -71,7 +71,7 @@ class Holdings:
     def _recall(self, record: Row) -> None:
         self.records[record["recording_id"]].append(record)
         sets = record["content"]["sets"]
-        standing = {column: set_id for column, set_id in sets if set_id in self.sets}
+        standing = [(column, set_id) for column, set_id in sets if set_id in self.sets]
         source = record["name"], tuple(set_id for _, set_id in sets)
         for unit_id, channel, *cells in record["content"]["rows"]:
             track = self.tracks[record["recording_id"], channel]
@@ -79,7 +79,7 @@ class Holdings:
             earlier.boxes.append(Box(*cells[:4]))
             earlier.tables.append(source)
             earlier.labels.update(zip(source[1], cells[4:], strict=True))
-            earlier.sets |= standing
+            earlier.sets[:0] = standing
 
     def set_named(self, name: str) -> Row | None:
         alike = [row for row in self.sets.values() if row["name"].casefold() == name.casefold()]

@@ -76,19 +76,21 @@ class LabelPlanner:
     def usual_set(self, column: str) -> str:
         """Where these rows' column went before, or else the set that it is named after."""
         went = Counter(
-            self.held.tracks[track].earlier.get(unit_id, _NO_EARLIER).sets.get(column)
+            set_id
             for track, unit_id, _ in self._matched(column)
+            for each, set_id in self.held.tracks[track].earlier.get(unit_id, _NO_EARLIER).sets
+            if each == column
         )
         sets = [row["name"] for row in self.held.sets.values()]
         named = self.held.set_named(column) or self.held.set_named(column.removesuffix(" label"))
-        earlier = [self.held.sets[set_id]["name"] for set_id, _ in went.most_common() if set_id]
+        earlier = [self.held.sets[set_id]["name"] for set_id, _ in went.most_common()]
         if any(table.is_track for table in self.having[column]) and not named:
             earlier += [name for name in sets if safe_name(name) == column]
             earlier += sets if column == "label" and not earlier else []
         options = list(
             dict.fromkeys([*earlier, *[named["name"]] * bool(named)] if named else earlier)
         )
-        if len(options) > 1 or (options and not named and not went.keys() - {None}):
+        if len(options) > 1 or (options and not named and not went):
             # Several people's tables have had this column: it is that of whom it agrees with most.
             agreeing = {name: self._agreement(name, column) for name in options}
             options = [max(options, key=agreeing.__getitem__)]

@@ -174,7 +174,9 @@ class Planner:
         """The plan that needs no choice, since it replaces nothing that the user did not name."""
         moves, overwrites = self._disagreement()
         update = self._labelling("update")
-        if not moves and not update.boxes.removed and (self.chosen or not overwrites):
+        clears = any(None in each.values() for each in self.plan("update").labels.labels.values())
+        is_wanted = self.chosen and not clears
+        if not moves and not update.boxes.removed and (is_wanted or not overwrites):
             return self.plan("update")
         is_again = any(
             record["name"] == table.name

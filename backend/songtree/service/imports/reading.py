@@ -106,6 +106,7 @@ class Library(Mapping[str, Audio]):
                 [] if copy else silent,
                 is_copy=bool(copy),
                 is_track=is_track,
+                is_whole=is_whole and not copy,
             )
             for copy, rows in parts.items()
         ]
