@@ -1,5 +1,6 @@
 """Working out which label set each column of a table goes to, and what it would change there."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,6 +10,7 @@ from pathlib import PurePosixPath
 from songtree.errors import InputError
 from songtree.formats.labels import look
 from songtree.formats.names import safe_name
+from songtree.service.editor import Row
 from songtree.service.imports.boxes import BoxPlan, Mode, Table
 from songtree.service.imports.holdings import Earlier, Holdings
 from songtree.service.units.editing import Track
@@ -16,6 +18,10 @@ from songtree.wording import MAX_NAME_LENGTH
 
 _NAME_LENGTH = 200
 _NO_EARLIER = Earlier()
+_RUN_HEADING = re.compile(
+    r"(cluster|runner_up|Run \d+, [\d,]+ types?|Dictionary, run \d+)( \(\d+\))?( label)?"
+)
+"""What songtree's exports call a cut, labels saved from one, and a dictionary's suggestions."""
 
 
 @dataclass
@@ -28,6 +34,8 @@ class LabelPlan:
     """The column and unit id of each label that would be replaced or cleared."""
     kept: list[tuple[Track, int]] = field(default_factory=list)
     """Units relabelled here, whose rows are as they were."""
+    from_runs: set[str] = field(default_factory=set)
+    """The label sets whose new labels songtree itself chose, and which are no test of it."""
 
 
 class LabelPlanner:
@@ -64,7 +72,16 @@ class LabelPlanner:
                 target = next(n for n in names if self._suits(plan, n, table, column, name))
                 plan.targets[table][column] = target
                 self._give(plan, table, column, target, mode)
+                if self._is_from_run(column):
+                    plan.from_runs.add(target)
         return plan
+
+    def _is_from_run(self, column: str) -> bool:
+        named = self._named_after(column)
+        return bool(_RUN_HEADING.fullmatch(column) or (named and named["from_run"]))
+
+    def _named_after(self, column: str) -> Row | None:
+        return self.held.set_named(column) or self.held.set_named(column.removesuffix(" label"))
 
     def labels_units_already(self) -> bool:
         """Whether any column goes to a set that has labelled the units which its rows meet."""
@@ -82,7 +99,7 @@ class LabelPlanner:
             if each == column
         )
         sets = [row["name"] for row in self.held.sets.values()]
-        named = self.held.set_named(column) or self.held.set_named(column.removesuffix(" label"))
+        named = self._named_after(column)
         earlier = [self.held.sets[set_id]["name"] for set_id, _ in went.most_common()]
         if any(table.is_track for table in self.having[column]) and not named:
             earlier += [name for name in sets if safe_name(name) == column]
