@@ -130,7 +130,7 @@ def _check_for_names(table: Annotations, matcher: Matcher, *, is_named: bool) ->
         is_name = matcher.namesakes if is_named else matcher.resembles
         if len(examples := sorted(filter(is_name, telling))) > is_named:
             raise UnclearTableError(
-                f"{table.name}: “{column}” holds “{examples[0]}”, which looks like a recording's name.",
+                f"{table.name}: “{column}” holds “{examples[0]}”, like a recording's name.",
                 answer(f"“{column}” names the recordings", file_column=column),
                 answer("It does not", file_column=""),
             )
