@@ -97,6 +97,30 @@ def test_labels_that_songtree_chose_are_no_evidence_and_moved_units_lose_theirs(
     assert len(clustered.get(f"runs/{match}/suggestions")) == len(suggested)
 
 
+def test_a_suggested_label_stays_one_through_splits_and_merges_and_ends_with_its_type(clustered):
+    def copied():
+        comparison = clustered.get("comparison", rows="set:2", columns="set:2")
+        return comparison["copied"], comparison["units"]
+
+    clustered.post("label-sets", {"name": "Accepted"})
+    first, second, third, *_ = clustered.get("units")
+    answer(clustered, 2, (second["id"], None, "a", "a"), (third["id"], None, "a", "a"))
+    clustered.post("units/split", {"unit": seen(third), "at_s": third["onset_s"] + 0.1})
+    assert copied() == (3, 3)
+    clustered.post("units/merge", [seen(first), seen(second)])
+    assert copied() == (3, 3)
+    deleted = ok(
+        clustered.send(
+            "DELETE", f"label-sets/2/types/{clustered.get('label-sets/2/types')[0]['id']}"
+        )
+    )
+    own = answer(clustered, 2, (third["id"], None, "b", None))
+    assert copied() == (0, 1)
+    clustered.undo(own)
+    clustered.undo(deleted)
+    assert copied() == (3, 3)
+
+
 def test_a_rejected_dispute_stays_away_until_that_is_undone(clustered):
     def queue():
         return {d["unit_id"]: d for d in clustered.get("runs/1/review", label_set_id=1)}
@@ -107,6 +131,10 @@ def test_a_rejected_dispute_stays_away_until_that_is_undone(clustered):
     rejected = answer(clustered, 1, (1, other, other, queue()[1]["suggestion"]))
     assert rejected["description"].startswith("Reject the suggestion for 1 unit")
     assert 1 not in queue()
+    (own,) = (t["id"] for t in clustered.get("label-sets/1/types") if t["name"] == labels[1])
+    renamed = ok(clustered.send("PATCH", f"label-sets/1/types/{own}", {"name": "renamed"}))
+    assert 1 not in queue()
+    clustered.undo(renamed)
     forgotten = ok(clustered.send("DELETE", "label-sets/1/rejections"))
     assert 1 in queue()
     clustered.undo(forgotten)

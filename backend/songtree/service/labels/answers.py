@@ -35,13 +35,15 @@ def record_answers(
         new: dict[tuple[int, Response, str], Row | None] = {}
         for unit_id in unit_ids:
             was, name, asked = before.get(unit_id), wanted[unit_id], suggestions.get(unit_id)
+            if not (was and name):
+                # A label that has gone, by whatever road, says nothing about the next one.
+                new[unit_id, "accepted", ""] = None
             if asked and asked != name:
                 new[unit_id, "rejected", asked] = {"last_run": 0}
                 rejections += 1
             elif asked and name != was:
                 new[unit_id, "accepted", ""] = {"last_run": 0}
             if was and not name:
-                new[unit_id, "accepted", ""] = None
                 new[unit_id, "cleared", ""] = {"last_run": last_run} if last_run else None
             elif name:
                 new[unit_id, "cleared", ""] = new[unit_id, "rejected", name] = None
@@ -64,6 +66,15 @@ def record_answers(
 def copy_answers(editor: Editor, from_set_id: int, to_set_id: int) -> None:
     rows = editor.rows(Answer, Answer.label_set_id == from_set_id)
     editor.add(Answer, (row | {"label_set_id": to_set_id} for row in rows))
+
+
+def follow_renaming(editor: Editor, label_set_id: int, old: str, new: str) -> None:
+    """Reject the new name wherever the old one is. A dictionary goes on suggesting the old one."""
+    rows = editor.rows(
+        Answer, Answer.label_set_id == label_set_id, Answer.suggestion.in_((old, new))
+    )
+    done = {row["unit_id"] for row in rows if row["suggestion"] == new}
+    editor.add(Answer, [row | {"suggestion": new} for row in rows if row["unit_id"] not in done])
 
 
 def answers_of(

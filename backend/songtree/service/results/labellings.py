@@ -53,7 +53,7 @@ def load_labelling(db: Session, files: ProjectFiles, project_id: int, name: str)
             labels,
             is_cut=False,
             from_run=label_set.from_run,
-            copied=frozenset(copied),
+            copied=frozenset(labels.keys() & copied),
         )
 
     run = find(db, Run, project_id, int(row_id))

@@ -8,7 +8,7 @@ from sqlalchemy import func, select
 from songtree.errors import ConflictError, InputError, NotFoundError
 from songtree.service.db import find
 from songtree.service.editor import Editor, Row, Saved
-from songtree.service.labels.answers import copy_answers
+from songtree.service.labels.answers import copy_answers, follow_renaming, record_answers
 from songtree.service.labels.editing import (
     create_label_set,
     labels_of,
@@ -199,6 +199,7 @@ def rename_type(editor: Editing, label_set_id: Id, type_id: Id, body: Named) -> 
         if type_ids(editor, label_set_id, []).get(body.name, type_id) != type_id:
             raise ConflictError(f"There is already a type called “{body.name}”. Merge the two.")
         editor.change(LabelType, [(row, {"name": body.name})])
+        follow_renaming(editor, label_set_id, row["name"], body.name)
         return editor.save(
             f"Rename the type “{row['name']}” to “{body.name}” {within(editor, label_set_id)}"
         )
@@ -225,6 +226,7 @@ def delete_type(editor: Editing, label_set_id: Id, type_id: Id) -> Saved:
     with editor:
         row = _type(editor, label_set_id, type_id)
         labels = editor.rows(Label, Label.type_id == type_id)
+        record_answers(editor, label_set_id, {label["unit_id"]: None for label in labels}, {})
         editor.remove(Label, labels)
         editor.remove(LabelType, [row])
         return editor.save(

@@ -10,6 +10,7 @@ from sqlalchemy import select
 from songtree.errors import InputError
 from songtree.service.editor import Editor, Row, batches
 from songtree.service.tables.labels import Label, LabelSet
+from songtree.service.tables.runs import Answer
 from songtree.service.tables.units import Dismissal, Origin, Unit
 
 Track = tuple[int, int]
@@ -119,6 +120,19 @@ def adjust_unit(editor: Editor, unit: Row, box: Row) -> None:
     editor.change(Unit, [(unit, box | {"origin": "edited"})])
 
 
+def _pass_on_acceptances(editor: Editor, units: Iterable[Row], heir_id: int) -> None:
+    """A label that songtree suggested is still that on the unit which inherits it."""
+    accepted = {
+        (row["label_set_id"], row["unit_id"]): row
+        for batch in batches(unit["id"] for unit in units)
+        for row in editor.rows(Answer, Answer.unit_id.in_(batch), Answer.response == "accepted")
+    }
+    new = {
+        set_id: row for (set_id, _), row in accepted.items() if (set_id, heir_id) not in accepted
+    }
+    editor.add(Answer, [row | {"unit_id": heir_id} for row in new.values()])
+
+
 def split_unit(editor: Editor, unit: Row, at_s: float) -> int:
     """Cut a unit in two, both with its labels. Returns the id of the later part."""
     if not unit["onset_s"] < at_s < unit["offset_s"]:
@@ -127,6 +141,7 @@ def split_unit(editor: Editor, unit: Row, at_s: float) -> int:
     (later_id,) = editor.create(Unit, [later | {"onset_s": at_s, "origin": "edited"}])
     editor.change(Unit, [(unit, {"offset_s": at_s, "origin": "edited"})])
     editor.add(Label, [label | {"unit_id": later_id} for label in labels_on(editor, [unit])])
+    _pass_on_acceptances(editor, [unit], later_id)
     return later_id
 
 
@@ -158,6 +173,7 @@ def merge_units(editor: Editor, units: Sequence[Row]) -> tuple[int, bool]:
             if len(found) == 1
         ],
     )
+    _pass_on_acceptances(editor, units, first["id"])
     return first["id"], any(len(found) > 1 for found in types.values())
 
 

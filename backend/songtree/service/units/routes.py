@@ -48,9 +48,9 @@ class Box(Body):
     @model_validator(mode="after")
     def _runs_forwards(self) -> Self:
         if self.offset_s <= self.onset_s:
-            raise ValueError("a unit must end after it starts")
+            raise ValueError("A unit must end after it starts")
         if self.low_hz is not None and self.high_hz is not None and self.high_hz < self.low_hz:
-            raise ValueError("a unit's high frequency cannot lie below its low frequency")
+            raise ValueError("A unit’s high frequency cannot lie below its low frequency")
         return self
 
 
