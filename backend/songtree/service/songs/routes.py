@@ -211,9 +211,10 @@ def mark_passage(editor: Editing, label_set_id: Id, settings: Finding, body: Mar
             spans = [*without(spans, now, transcript.units), now]
         store_passages(editor, label_set_id, spans, replacing=before)
         verb = "Unmark" if body.now is None else "Adjust" if body.was else "Mark"
+        former = f" (was “{body.was.name}”)" if body.was and body.was.name != subject.name else ""
         return editor.save(
             f"{verb} the {body.level} “{subject.name}” {within(editor, label_set_id)}, "
-            f"{place(editor, [(subject.recording_id, subject.onset_s)])}"
+            f"{place(editor, [(subject.recording_id, subject.onset_s)])}{former}"
         )
 
 
