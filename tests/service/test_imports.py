@@ -176,14 +176,16 @@ def test_blank_cells_clear_no_labels_unless_a_mode_is_chosen(imported):
     assert state(imported) == [rows[0], *ROWS[1:]]
 
 
-def test_an_export_may_lose_all_the_rows_of_one_recording(imported):
+def test_an_export_may_lose_all_the_rows_of_one_recording_and_spares_later_work(imported):
     imported.post("recordings", wav(seed=1), name="b.wav")
     imported.post("tables", table(ROWS[:2]), name="b.txt")
     name, content = download(imported, "csv")
-    content = b"\n".join(line for line in content.splitlines() if not line.startswith(b"b.wav"))
-    assert "remove 2" in refusal(imported.send("POST", "tables", content, name=name))
-    imported.post("tables", content, name=name, mode="update")
-    assert state(imported) == ROWS
+    imported.post("recordings", wav(seed=2), name="later.wav")
+    imported.post("tables", table(ROWS[2:3]), name="later.txt")
+    content = b"\n".join(line for line in content.splitlines() if not line.startswith(b"a.wav"))
+    assert "remove 6" in refusal(imported.send("POST", "tables", content, name=name))
+    assert imported.post("tables", content, name=name, mode="update")["kept"] == 1
+    assert state(imported) == ROWS[:3]
 
 
 def test_exported_metadata_does_not_come_back_as_labels(bare):

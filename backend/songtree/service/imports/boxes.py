@@ -115,12 +115,20 @@ class _TablePlanner:
             best = sorted(self.likeness[each] for each in rivals)[-(len(self.table.columns) or 1) :]
             self.forerunners -= {each for each in rivals if self.likeness[each] < best[0]}
         if self.mode in ("update", "replace"):
-            self.plan.dropped[self.table] = {
-                unit_id: track
-                for track in dict.fromkeys([*self.boxes, *self.table.silent_tracks])
-                for unit_id in self.held.tracks[track].units
-                if unit_id not in self.paired and self._is_dropped(track, unit_id)
-            }
+            self._drop()
+
+    def _drop(self) -> None:
+        dropped = self.plan.dropped[self.table] = {}
+        # Ids only grow, so an export had a row for every unit older than one that it has.
+        newest = max(self.paired, default=0) if self.table.is_whole else 0
+        for track in dict.fromkeys([*self.boxes, *self.table.silent_tracks]):
+            for unit_id, box in self.held.tracks[track].boxes.items():
+                if unit_id in self.paired:
+                    continue
+                if unit_id < newest or self._is_dropped(track, unit_id):
+                    dropped[unit_id] = track
+                elif newest:
+                    self.plan.kept.setdefault((track, box), "perhaps added since the export")
 
     def _track(self, track: Track) -> list[int | None]:
         boxes, here = self.boxes[track], self.held.tracks[track]
@@ -246,11 +254,11 @@ class _TablePlanner:
         if self.mode == "replace":
             return True
         if unit_id in here.earlier:
-            return self.table.is_whole or any(
+            return any(
                 source in self.forerunners if self.paired else source[0] == self.table.name
                 for source in here.earlier[unit_id].tables
             )
-        if track[0] not in self.recording_ids and not self.table.is_whole:
+        if track[0] not in self.recording_ids:
             return False
         if here.units[unit_id]["origin"] != "edited":
             return self.knows_unimported
