@@ -201,6 +201,33 @@ def test_a_column_may_name_absent_recordings_without_their_ending(project):
     assert "“Track”" in refusal(project.send("POST", "tables", content, name="log.csv"))
 
 
+def test_a_former_name_is_not_one_more_recording(bare):
+    ok(bare.send("PATCH", "recordings/1", {"name": "A.wav"}))
+    for name in ("units.csv", "a.txt"):
+        assert bare.post("tables/preview", table(ROWS), name=name)["problem"] is None
+    bare.post("recordings", wav(seed=1), name="b.wav")
+    reading = json.dumps({"times_from": "sequence"})
+    bare.post("tables", b"start,end\n1,2\n23,24", name="A.txt", reading=reading)
+    assert [(u["recording_id"], u["onset_s"]) for u in bare.get("units")] == [(1, 1), (2, 3)]
+
+
+def test_two_observers_tables_can_be_sent_together_again(bare):
+    theirs = [(*row[:4], "growl") for row in ROWS] + [(15, 16, 100, 900, "cry")]
+    both = zipped({"a.one.txt": table(ROWS), "a.two.txt": table(theirs)})
+    bare.post("tables", both, name="both.zip")
+    assert bare.post("tables", both, name="both.zip")["edit_id"] is None
+
+
+def test_a_table_that_meets_found_units_by_chance_asks_nothing(project):
+    project.add_song(20, units=False).run("segment", settings={"preset": "humpback"})
+    first, second, *rest = found = project.get("units")
+    rows = [(first["onset_s"], first["offset_s"])]
+    rows += [(u["onset_s"] + 0.03, u["offset_s"]) for u in rest]
+    content = "start,end\n" + "".join(f"{start:.2f},{end:.2f}\n" for start, end in rows)
+    project.post("tables", content.encode(), name="song.csv")
+    assert (len(project.get("units")), second in project.get("units")) == (len(found), True)
+
+
 def test_rows_can_be_added_as_new_units(imported):
     imported.post("tables", table(SECOND), name="a.txt", mode="new")
     assert state(imported) == sorted(ROWS + SECOND)

@@ -105,7 +105,7 @@ def recording_of_table(table: Annotations, matcher: Matcher) -> str:
     named = matcher.named_in(table.name)
     if "file_column" not in table.settled:
         _check_for_names(table, matcher, is_named=bool(named))
-    found = matcher.candidates(named) if named else list(matcher.recordings)
+    found = matcher.candidates(named) if named else matcher.distinct(matcher.recordings)
     doubt = "does not say which recording it belongs to: it could be"
     if named and not found:
         found = matcher.namesakes(named)

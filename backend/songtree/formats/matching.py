@@ -74,10 +74,16 @@ def in_sibling_folders(one: str, other: str) -> bool:
 
 
 class Matcher:
-    """`root` is the name of the folder that holds the recordings, where that is known."""
+    """`root` is the name of the folder that holds the recordings, where that is known.
 
-    def __init__(self, recordings: Iterable[str], root: str = "") -> None:
-        self.recordings = dict.fromkeys(recordings)
+    `aliases` pair the name of a copy, or a former name, with that of its recording.
+    """
+
+    def __init__(
+        self, recordings: Iterable[str], root: str = "", aliases: Iterable[tuple[str, str]] = ()
+    ) -> None:
+        self.aliases = dict(aliases)
+        self.recordings = dict.fromkeys([*recordings, *self.aliases])
         self.root = root
         folders = {recording.rpartition("/")[0] for recording in self.recordings}
         self.folders = {name for folder in folders for name in folder.casefold().split("/")} - {""}
@@ -88,6 +94,13 @@ class Matcher:
         for recording in self.recordings:
             parts = path_parts(recording)
             self._by_stem.setdefault(_EXTENSION.sub("", parts[-1]), []).append((recording, parts))
+
+    def distinct(self, names: Iterable[str]) -> list[str]:
+        """The first of the names for each recording."""
+        first: dict[str, str] = {}
+        for name in names:
+            first.setdefault(self.aliases.get(name, name), name)
+        return list(first.values())
 
     def namesakes(self, file: str) -> list[str]:
         """The recordings of the same name that agree best in folders, and then in extension."""
@@ -119,8 +132,7 @@ class Matcher:
         home = f"{self.root}/{recording}"
         return folders_agree(file, recording) and not in_sibling_folders(file, home)
 
-    @staticmethod
-    def _best(file: str, alike: list[tuple[str, list[str]]]) -> list[str]:
+    def _best(self, file: str, alike: list[tuple[str, list[str]]]) -> list[str]:
         if len(alike) < 2:
             return [recording for recording, _ in alike]
         wanted = path_parts(file)
@@ -133,7 +145,7 @@ class Matcher:
             common = len(places.intersection(_places(parts[:-1])))
             scores[recording] = common, shared, is_whole, parts[-1] == wanted[-1]
         best = max(scores.values())
-        return [recording for recording, score in scores.items() if score == best]
+        return self.distinct(recording for recording, score in scores.items() if score == best)
 
     def one(self, file: str, where: str) -> str:
         """The recording meant, or an error that starts with `where`."""

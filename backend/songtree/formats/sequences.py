@@ -32,11 +32,14 @@ class _Sequence:
         )
 
 
-def folder_of(recording: str, matcher: Matcher) -> list[str]:
-    """The recordings beside one, and itself, in the order in which Raven would open them."""
-    folder = recording.rpartition("/")[0]
-    beside = (name for name in matcher.recordings if name.rpartition("/")[0] == folder)
-    return sorted(beside, key=natural_order)
+def folder_of(named: list[str], matcher: Matcher) -> list[str]:
+    """The recordings beside the first named, and itself, in the order in which Raven would open them."""
+    folder = named[0].rpartition("/")[0]
+    # A table that has one recording's former name was made when the others had theirs.
+    former = matcher.aliases if matcher.aliases.keys() & named else ()
+    names = [*named, *former, *matcher.recordings]
+    beside = (name for name in names if name.rpartition("/")[0] == folder)
+    return sorted(matcher.distinct(beside), key=natural_order)
 
 
 def file_starts(
@@ -122,7 +125,7 @@ def _sequences(
     matcher: Matcher,
 ) -> Iterator[_Sequence]:
     """The named recordings, with or without those between, after none or some of those before."""
-    folder = folder_of(named[0], matcher)
+    folder = folder_of(named, matcher)
     position = {name: index for index, name in enumerate(folder)}
     bodies = {"named": named}
     if sorted(position.keys() & named, key=position.__getitem__) == named:
@@ -153,7 +156,7 @@ def spread(
     """The rows of a table that names no files, each on its recording of the sequence."""
     if table.reading.sequence_start:
         first = matcher.one(table.reading.sequence_start, table.name)
-    folder = folder_of(first, matcher)
+    folder = folder_of([first], matcher)
     last_s = max(row.file_start_s + row.onset_s for row in table.rows)
     names, starts_s = [], [0.0]
     for name in folder[folder.index(first) :]:

@@ -107,6 +107,7 @@ class _TablePlanner:
         """Earlier tables that share a unit, as two people's do."""
         self.knows_unimported = self.knows_edits = False
         """Whether it has rows for units from no table, or as edited here: it was exported."""
+        self.same_as_found = 0
 
     def run(self) -> None:
         self.plan.unit_ids[self.table] = {track: self._track(track) for track in self.boxes}
@@ -119,6 +120,9 @@ class _TablePlanner:
 
     def _drop(self) -> None:
         dropped = self.plan.dropped[self.table] = {}
+        # In a coarsely rounded table, some of a person's boxes are songtree's by chance.
+        by_chance = sum(map(len, self.boxes.values())) // 2 if self.precision.onset_s > 1e-4 else 0
+        self.knows_unimported |= self.same_as_found > by_chance
         # Ids only grow, so an export had a row for every unit older than one that it has.
         newest = max(self.paired, default=0) if self.table.is_whole else 0
         for track in dict.fromkeys([*self.boxes, *self.table.silent_tracks]):
@@ -225,7 +229,10 @@ class _TablePlanner:
             return not self.table.has_bands or self.precision.same_band(row, box, nyquist_hz)
 
         moves, rebands = not same_times(now), not same_band(now)
-        self.knows_unimported |= not before
+        if unit_id in self.held.replaceable:
+            self.same_as_found += not moves
+        else:
+            self.knows_unimported |= not before
         self.knows_edits |= is_edited and not moves and not any(map(same_times, before))
         if unit_id in self.held.replaceable and self.mode != "replace" and not moves:
             # A box of ours gains the band that a person gave it, which is nobody's loss.

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain, count
 from pathlib import PurePosixPath
 
@@ -68,8 +69,12 @@ class LabelPlanner:
             name = (self.held.set_named(name) or {"name": name})["name"]
             for table in tables:
                 # Two people's tables of the same units may come at once.
-                names = chain([name], self._names(column, name))
-                target = next(n for n in names if self._suits(plan, n, table, column, name))
+                own = name
+                if mode in ("update", "replace") and column not in self.chosen and tables[1:]:
+                    earlier = self._earlier_sets(column, [table]) or [name]
+                    own = max(earlier, key=partial(self._agreement, column, [table]))
+                names = chain([own], self._names(column, own))
+                target = next(n for n in names if self._suits(plan, n, table, column, own))
                 plan.targets[table][column] = target
                 self._give(plan, table, column, target, mode)
                 if self._is_from_run(column):
@@ -92,15 +97,10 @@ class LabelPlanner:
 
     def usual_set(self, column: str) -> str:
         """Where these rows' column went before, or else the set that it is named after."""
-        went = Counter(
-            set_id
-            for track, unit_id, _ in self._matched(column)
-            for each, set_id in self.held.tracks[track].earlier.get(unit_id, _NO_EARLIER).sets
-            if each == column
-        )
+        went = self._earlier_sets(column, self.having[column])
         sets = [row["name"] for row in self.held.sets.values()]
         named = self._named_after(column)
-        earlier = [self.held.sets[set_id]["name"] for set_id, _ in went.most_common()]
+        earlier = list(went)
         if any(table.is_track for table in self.having[column]) and not named:
             earlier += [name for name in sets if safe_name(name) == column]
             earlier += sets if column == "label" and not earlier else []
@@ -109,15 +109,26 @@ class LabelPlanner:
         )
         if len(options) > 1 or (options and not named and not went):
             # Several people's tables have had this column: it is that of whom it agrees with most.
-            agreeing = {name: self._agreement(name, column) for name in options}
+            agreeing = {
+                name: self._agreement(column, self.having[column], name) for name in options
+            }
             options = [max(options, key=agreeing.__getitem__)]
             if not agreeing[options[0]] and column == "label" and not named:
                 options = []
         return str(options[0]) if options else column[:_NAME_LENGTH]
 
-    def _agreement(self, name: str, column: str) -> int:
+    def _earlier_sets(self, column: str, tables: Sequence[Table]) -> list[str]:
+        went = Counter(
+            set_id
+            for track, unit_id, _ in self._matched(column, tables)
+            for each, set_id in self.held.tracks[track].earlier.get(unit_id, _NO_EARLIER).sets
+            if each == column
+        )
+        return [self.held.sets[set_id]["name"] for set_id, _ in went.most_common()]
+
+    def _agreement(self, column: str, tables: Sequence[Table], name: str) -> int:
         labels = self.held.labels(name)
-        return sum(labels.get(unit_id) == label for _, unit_id, label in self._matched(column))
+        return sum(labels.get(u) == label for _, u, label in self._matched(column, tables))
 
     def _said(self, table: Table, column: str) -> Iterator[tuple[Track, int, str]]:
         key = table.columns[column]
@@ -132,8 +143,8 @@ class LabelPlanner:
                 if unit_id and (unit_id < 0 or unit_id in standing):
                     yield track, unit_id, label
 
-    def _matched(self, column: str) -> Iterator[tuple[Track, int, str]]:
-        for table in self.having[column] if self.boxes.matched else ():
+    def _matched(self, column: str, tables: Sequence[Table]) -> Iterator[tuple[Track, int, str]]:
+        for table in tables if self.boxes.matched else ():
             yield from (each for each in self._said(table, column) if each[1] > 0)
 
     def _names(self, column: str, usual: str) -> Iterator[str]:
@@ -150,7 +161,9 @@ class LabelPlanner:
         if label_set and label_set["sample"] is not None and entirely:
             return False
         sample = label_set and label_set["sample"] and set(label_set["sample"])
-        for track, unit_id, label in self._matched(column) if label_set else ():
+        for track, unit_id, label in (
+            self._matched(column, self.having[column]) if label_set else ()
+        ):
             if unit_id in labels:
                 is_same = look(labels[unit_id]) == look(label)
                 if entirely or (

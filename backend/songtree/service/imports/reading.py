@@ -41,9 +41,10 @@ class Library(Mapping[str, Audio]):
         self._db, self._files, self._project = db, files, project
         query = select(Recording.id, Recording.name, Recording.copies)
         rows = db.execute(query.filter_by(project_id=project.id, removed=False)).all()
-        self.ids = {copy: row.id for row in rows for copy in row.copies}
-        self.ids |= {row.name: row.id for row in rows}
-        self.matcher = _matcher(tuple(sorted(self.ids)))
+        own = {row.name: row.id for row in rows}
+        aliases = {copy: row.name for row in rows for copy in row.copies if copy not in own}
+        self.ids = own | {alias: own[name] for alias, name in aliases.items()}
+        self.matcher = _matcher(tuple(sorted(own)), aliases=tuple(aliases.items()))
         self.loaded: dict[int, Recording] = {}
 
     def _recording(self, recording_id: int) -> Recording:
