@@ -41,10 +41,9 @@ interface Cutting {
 const useCutting = create<Cutting>(() => ({ own: null, asking: null }));
 
 function read(tree: Tree, text: string, marks: string[] = []): ShownCut | undefined {
-  const parsed = parseCut(tree, text);
-  if (!parsed) return;
-  const cutText = formatCut(tree, parsed);
-  const cut = parseCut(tree, cutText) as Cut;
+  const cut = parseCut(tree, text);
+  if (!cut) return;
+  const cutText = formatCut(tree, cut);
   const known = cut.map(keyOf).filter((key) => marks.includes(key));
   return { cut, cutText, byHand: known.length ? known : guessByHand(tree, cut) };
 }

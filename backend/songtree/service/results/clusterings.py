@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -50,31 +51,35 @@ class Result:
         return int(leaves[0])
 
     def clusters(self, cut: str | None) -> list[list[int]]:
-        """The nodes of each cluster. Without a cut, those of the run's own number of clusters."""
+        """The nodes of each cluster, from the left. Without a cut, those of the run's own."""
         if cut is not None and not cut.isdigit():
-            return [[int(node) for node in nodes.split(".")] for nodes in cut.split("_")]
+            return self._spelt([[int(node) for node in key.split(".")] for key in cut.split("_")])
         k = self.clustering.k if cut is None else int(cut)
         if not 1 <= k <= len(self.units):
             raise InputError(f"This tree can be cut into 1 to {len(self.units):,} clusters.")
         return [[node] for node in tree.cut(self.clustering.linkage, k)]
 
-    def partition(self, cut: str | None) -> NDArray[np.intp]:
-        """Each leaf's cluster, counted from 0."""
-        size = len(self.units)
-        labels = np.full(size, -1, np.intp)
+    def _spelt(self, clusters: list[list[int]]) -> list[list[int]]:
+        linkage = self.clustering.linkage
         refusal = InputError(
             "That cut does not put every unit of this tree in exactly one cluster."
         )
+        places = np.argsort(tree.leaves(linkage, tree.root(linkage)))
+        taken, first = np.zeros(len(places), bool), {}
+        for node in chain(*clusters):
+            if node > tree.root(linkage) or taken[leaves := tree.leaves(linkage, node)].any():
+                raise refusal
+            taken[leaves], first[node] = True, places[leaves[0]]
+        if not taken.all():
+            raise refusal
+        return sorted(clusters, key=lambda nodes: min(first[node] for node in nodes))
+
+    def partition(self, cut: str | None) -> NDArray[np.intp]:
+        """Each leaf's cluster, counted from 0."""
+        labels = np.empty(len(self.units), np.intp)
         for number, nodes in enumerate(self.clusters(cut)):
             for node in nodes:
-                if node > 2 * size - 2:
-                    raise refusal
-                leaves = tree.leaves(self.clustering.linkage, node)
-                if (labels[leaves] >= 0).any():
-                    raise refusal
-                labels[leaves] = number
-        if (labels < 0).any():
-            raise refusal
+                labels[tree.leaves(self.clustering.linkage, node)] = number
         return labels
 
     def cautions(self, partition: NDArray[np.intp], recordings: Sequence[Recording]) -> list[str]:

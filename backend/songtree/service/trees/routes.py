@@ -204,7 +204,7 @@ def save_cut(editor: Editing, run_id: Id, result: Clustered, body: Cutting) -> S
     with editor:
         shared = SharedCut(editor, run_id, result)
         before, was = shared.cut, body.was or shared.cut
-        # Spelt from the left of the tree, as the page numbers the clusters.
+        # A cluster has one spelling, by which its name is kept.
         cut = body.cut if body.cut.isdigit() else spell(result, result.partition(body.cut))
         shared.move(combined(result, was, cut, before, body.collisions))
         seen = keys_of(result, was)

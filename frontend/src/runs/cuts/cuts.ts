@@ -8,6 +8,8 @@ export const keyOf = (nodes: number[]) => ascending(nodes).join(".");
 export const levelCut = (tree: Tree, k: number): Cut => tree.cut(k).map((node) => [node]);
 export const leftmost = (tree: Tree, nodes: number[]) =>
   Math.min(...nodes.map((node) => tree.first[node]));
+const fromLeft = (tree: Tree, cut: Cut) =>
+  cut.toSorted((a, b) => leftmost(tree, a) - leftmost(tree, b));
 
 /** Read `8` or `12.15_20_31`, as the API does. Null if it is no cut of this tree. */
 export function parseCut(tree: Tree, text: string): Cut | null {
@@ -22,15 +24,12 @@ export function parseCut(tree: Tree, text: string): Cut | null {
     if (tree.first[node] !== covered) return null;
     covered += tree.size[node];
   }
-  return covered === tree.leafCount ? cut : null;
+  return covered === tree.leafCount ? fromLeft(tree, cut) : null;
 }
 
 /** A number where a level line gives this cut, and otherwise its nodes. */
 export function formatCut(tree: Tree, cut: Cut): string {
-  const spelt = cut
-    .toSorted((a, b) => leftmost(tree, a) - leftmost(tree, b))
-    .map(keyOf)
-    .join("_");
+  const spelt = fromLeft(tree, cut).map(keyOf).join("_");
   return cut.length === 1 || spelt === tree.cut(cut.length).join("_") ? String(cut.length) : spelt;
 }
 
