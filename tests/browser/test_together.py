@@ -239,11 +239,10 @@ def test_an_undo_in_history_is_one_with_the_keys(page, clustered, console_errors
     then("cry", "whoop")
     press(page, "Control+Shift+z")
     then("cry", "cry")
-    for key in ("Control+z", "Control+Shift+z"):
-        first.get_by_role("button").click()
-        then("moan", "cry")
-        press(page, key)
-        then("cry", "cry")
+    first.get_by_role("button").click()
+    then("moan", "cry")
+    press(page, "Control+z")
+    then("cry", "cry")
     assert_accessible(page)
     ok(clustered.relabel(2, "cry", "moan"))
     page.route(
@@ -258,6 +257,18 @@ def test_an_undo_in_history_is_one_with_the_keys(page, clustered, console_errors
     press(page, "Control+z")
     assert clustered.labels()[1] == "moan"
     expected(console_errors, "409")
+
+    press(page, "Control+Shift+z")
+    expect(first.get_by_role("button")).to_have_text("Undo")
+    ok(clustered.relabel(3, clustered.labels()[3], "theirs"))
+    theirs = page.get_by_role("row").filter(
+        has=page.get_by_role("rowheader", name=re.compile("^Label 1 unit “theirs”"))
+    )
+    theirs.get_by_role("button").click()
+    for key, offered in (("Control+Shift+z", "Redo"), ("Control+z", "Undo")):
+        expect(theirs.get_by_role("button")).to_have_text(offered)
+        press(page, key)
+    expect(theirs.get_by_role("button")).to_have_text("Redo")
 
 
 def test_undo_takes_back_audio_and_found_units_and_never_skips_an_action(page, project):

@@ -159,6 +159,9 @@ export async function reverse(projectId: number, direction: Direction) {
     const { description, undid } = action;
     const other = direction === "undo" ? "redo" : "undo";
     push(other, projectId, { description, undid, editIds: saved.reverses });
+  } else {
+    // An undo made in History has been redone, which is now the last thing done.
+    push("undo", projectId, { description: saved.description, editIds: saved.reverses });
   }
   announce(saved.description);
 }
