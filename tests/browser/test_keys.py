@@ -1,5 +1,7 @@
 """Keys act on what is visibly selected, and on nothing else."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -155,6 +157,15 @@ def test_review_acts_on_the_highlighted_row_and_keeps_corrections(page, clustere
     saved(page)
     assert first not in changes(clustered, before)
 
+    press(page, "Control+z")
+    saved(page)
+    (own,) = (t["id"] for t in clustered.get("label-sets/1/types") if t["name"] == planted[first])
+    ok(clustered.send("PATCH", f"label-sets/1/types/{own}", {"name": "renamed"}))
+    expect(rows.first).to_contain_text("renamed")
+    rows.first.get_by_role("button", name="Accept").click()
+    saved(page)
+    assert clustered.labels()[first] == "renamed"
+
 
 def test_the_map_marks_its_selection_and_hidden_points_are_not_in_it(page, clustered):
     planted = clustered.labels()
@@ -203,8 +214,12 @@ def test_compare_labels_only_in_a_set_that_it_shows(page, clustered):
     page.get_by_role("button", name="moan and").first.click()
     expect(page.get_by_label("Label in").get_by_role("option")).to_have_text(["Copy"])
     shown = {int(tile.get_attribute("data-unit")) for tile in selected(page).all()}
+    tally = page.get_by_text(re.compile(r"^\d+ units? selected$"))
+    said = int(tally.inner_text().split()[0])
     press(page, "x")
     saved(page)
+    expect(tally).to_have_count(0)
+    assert len(changes(clustered, planted, 2)) == said
     assert clustered.labels() == planted
     assert changes(clustered, planted, 2).keys() >= shown != set()
     with page.expect_download() as download:

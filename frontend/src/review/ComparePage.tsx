@@ -152,6 +152,11 @@ export function ComparePage() {
             onChange={(recording) => view.set({ recording })}
           />
         )}
+        <span className="grow" />
+        {/* The selected tiles may be scrolled out of sight. */}
+        {chosen.length > 0 && (
+          <span className="badge nowrap">{count(chosen.length, "unit")} selected</span>
+        )}
       </div>
       {(!table || query.error) && <Waiting query={query} />}
       {table && !table.scores && <Notice>These two have no unit in common.</Notice>}

@@ -64,6 +64,7 @@ export function ReviewPage() {
 
 function Disputes({ run_id, label_set_id }: { run_id: number; label_set_id: number }) {
   const units = useUnits();
+  const { saved, ready } = useLabels();
   // Fetched once a visit, so that the list holds still while it is worked through.
   const query = useProjectQuery(
     ["fixed", "review", run_id, label_set_id],
@@ -75,11 +76,15 @@ function Disputes({ run_id, label_set_id }: { run_id: number; label_set_id: numb
       ),
     { gcTime: 0 },
   );
-  if (!query.data || !units.ready) return <Waiting query={query} />;
-  const items = query.data.flatMap(({ unit_id, label, suggestion, against, among, like }) =>
-    lookUp([unit_id], units.byId).map((unit) => ({
+  if (!query.data || !units.ready || !ready) return <Waiting query={query} />;
+  // Types are followed by id, or accepting would bring back one that was renamed or merged since.
+  const nameOf = new Map(saved.map(({ id, name }) => [id, name]));
+  const items = query.data.flatMap(({ unit_id, against, among, like, ...dispute }) => {
+    const suggestion = nameOf.get(dispute.suggestion_id);
+    if (!suggestion) return [];
+    return lookUp([unit_id], units.byId).map((unit) => ({
       unit,
-      label,
+      label: nameOf.get(dispute.label_id) ?? dispute.label,
       suggestion,
       like: lookUp(like, units.byId),
       reason: (
@@ -88,8 +93,8 @@ function Disputes({ run_id, label_set_id }: { run_id: number; label_set_id: numb
           <strong>{suggestion}</strong>
         </>
       ),
-    })),
-  );
+    }));
+  });
   if (items.length)
     return (
       <ReviewQueue

@@ -14,7 +14,7 @@ from songtree.service.labels.editing import labels_of
 from songtree.service.results.frozen import current_units, moved
 from songtree.service.results.labellings import load_labelling
 from songtree.service.review.disputes import Dispute, disputes
-from songtree.service.tables.labels import LabelSet
+from songtree.service.tables.labels import LabelSet, LabelType
 from songtree.service.tables.runs import Answer
 from songtree.service.tables.units import Unit
 from songtree.service.trees.routes import Clustered
@@ -112,7 +112,11 @@ def review_queue(
     find(db, LabelSet, project.id, label_set_id)
     labels = labels_of(db, project.id, label_set_id)
     elsewhere = moved(result.units, current_units(db, project.id))
-    found = disputes(result, {unit_id: labels[unit_id] for unit_id in labels.keys() - elsewhere})
+    types = select(LabelType).filter_by(project_id=project.id, label_set_id=label_set_id)
+    ids = {each.name: each.id for each in db.scalars(types)}
+    # A type can be renamed between the two queries.
+    standing = {u: name for u, name in labels.items() if u not in elsewhere and name in ids}
+    found = disputes(result, standing, ids)
     rejected = rejections_of(db, project.id, label_set_id)
     return [d for d in found if d.suggestion not in rejected.get(d.unit_id, ())][:limit]
 

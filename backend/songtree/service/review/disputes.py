@@ -12,6 +12,9 @@ class Dispute(Reply):
     label: str
     suggestion: str
     """The commonest other label among its nearest units."""
+    label_id: int
+    suggestion_id: int
+    """The ids of those two types, which outlast their names."""
     against: int
     """How many of the nearest labelled units have that label."""
     among: int
@@ -19,7 +22,7 @@ class Dispute(Reply):
     """Those units."""
 
 
-def disputes(result: Result, labels: Mapping[int, str]) -> list[Dispute]:
+def disputes(result: Result, labels: Mapping[int, str], ids: Mapping[str, int]) -> list[Dispute]:
     """Units whose nearest neighbours in HMM distance mostly have another label, clearest first."""
     names = [labels.get(unit_id) for unit_id in result.unit_ids]
     sizes = Counter(names)
@@ -37,6 +40,8 @@ def disputes(result: Result, labels: Mapping[int, str]) -> list[Dispute]:
                     unit_id=result.unit_ids[leaf],
                     label=label,
                     suggestion=suggestion,
+                    label_id=ids[label],
+                    suggestion_id=ids[suggestion],
                     against=against,
                     among=len(near),
                     like=[result.unit_ids[other] for other in near if names[other] == suggestion],
