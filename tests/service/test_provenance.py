@@ -97,6 +97,21 @@ def test_labels_that_songtree_chose_are_no_evidence_and_moved_units_lose_theirs(
     assert len(clustered.get(f"runs/{match}/suggestions")) == len(suggested)
 
 
+def test_clusters_that_come_back_in_a_table_are_no_evidence(clustered):
+    def bring_back(table, **query):
+        before = {each["id"] for each in clustered.get("label-sets")}
+        saved = clustered.post("tables", table.content, name="back.csv", **query)
+        (new,) = {each["id"] for each in clustered.get("label-sets")} - before
+        comparison = clustered.get("comparison", rows=f"set:{new}", columns="run:1")
+        clustered.undo(saved)
+        return comparison["copied"] / comparison["units"]
+
+    clustered.post("label-sets", {"name": "Saved", "copy_of": "run:1"})
+    assert bring_back(clustered.get("exports/units", labelling="run:1")) == 1
+    assert bring_back(clustered.get("exports/units", labelling="set:2"), mode="observer") == 1
+    assert bring_back(clustered.get("exports/units", labelling="set:1"), mode="observer") == 0
+
+
 def test_a_suggested_label_stays_one_through_splits_and_merges_and_ends_with_its_type(clustered):
     def copied():
         comparison = clustered.get("comparison", rows="set:2", columns="set:2")
