@@ -401,3 +401,14 @@ def test_a_channel_is_given_to_rows_without_one_and_never_overruled_in_silence(t
     assert trial("start,end\n1,2").rows(channel=2)[0].channel == 1
     with pytest.raises(UnclearTableError, match="on channel 1, not 2"):
         trial("start,end,channel\n1,2,1").rows(channel=2)
+
+
+def test_a_corrected_begin_time_outranks_the_file_offset_of_any_file(trial):
+    rows = ["1,2,a,1", "6,7,a,3", "8,9,a,5", "11,12,b,1", "13.25,14,b,3", "15,16,b,5"]
+    text = "\n".join(["Begin Time (s),End Time (s),Begin File,File Offset (s)", *rows])
+    table = trial(text, recordings=lasting(a=10, b=10))
+    assert [span[1:] for span in table.spans()] == [
+        *[(1, 2), (6, 7), (8, 9)],
+        *[(1, 2), (3.25, 4), (5, 6)],
+    ]
+    assert "in these rows: 3, 4, 6." in table.notes

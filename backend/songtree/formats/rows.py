@@ -1,10 +1,10 @@
 """Turning the cells of a table into units, once its columns are known."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection
 from itertools import takewhile
-from statistics import median
+from statistics import median, median_low
 
 from songtree.formats import columns
 from songtree.formats.annotations import Answer, Reading, Row, UnclearTableError, answer
@@ -17,6 +17,8 @@ from songtree.wording import listed
 ROUNDING_S = 0.001
 """Raven rounds File Offset to as few as three decimals."""
 _SHORTEST_FILE_S = 1
+_AGREEING_S = 0.011
+"""How far apart rounding can put the start of one file, as two of its rows give it."""
 _SUMMARIES = frozenset({"total", "totals", "total:", "sum", "mean", "average"})
 _SIDES = {"l": "1", "left": "1", "r": "2", "right": "2"}
 _ABSOLUTE = re.compile(r"[/\\~]|[A-Za-z]:")
@@ -262,17 +264,20 @@ class RowReader:
         """Count times from the start of each file, as File Offset does.
 
         Someone who corrects Begin Time in a spreadsheet leaves File Offset as it was. So a file
-        starts where most of its rows say, and never within a second of the sequence's start.
+        starts where most of its rows say, or at 0 if any puts it within the first second.
         """
-        starts: dict[str | None, Counter[int]] = defaultdict(Counter)
+        starts: dict[str | None, list[float]] = defaultdict(list)
         for row in rows:
-            starts[row.file][round(row.file_start_s)] += 1
+            starts[row.file].append(row.file_start_s)
+        usual = {file: _usual_start(own) for file, own in starts.items() if file}
         stale = []
         for row in rows:
-            is_first = row.file and 2 * starts[row.file][0] >= starts[row.file].total()
-            if row.file_start_s and (is_first or row.file_start_s < _SHORTEST_FILE_S):
+            start_s = 0 if row.file_start_s < _SHORTEST_FILE_S else usual.get(row.file or "")
+            if start_s is not None and abs(row.file_start_s - start_s) > _AGREEING_S * bool(
+                start_s
+            ):
                 stale.append(row.line)
-                row.file_start_s = 0
+                row.file_start_s = start_s
             if row.file_start_s:
                 row.onset_s = round(row.onset_s - row.file_start_s, 9)
                 row.offset_s -= row.file_start_s
@@ -281,3 +286,12 @@ class RowReader:
                 f"“{self.reading.file_offset_column}” contradicts “{self.reading.onset_column}”, "
                 f"and was passed over, in these rows: {listed(stale)}."
             )
+
+
+def _usual_start(starts_s: list[float]) -> float | None:
+    """Where the rows of one file say that it starts, unless they are too divided."""
+    if min(starts_s) < _SHORTEST_FILE_S:
+        return 0
+    middle_s = median_low(starts_s)
+    agreeing = sum(abs(start_s - middle_s) <= _AGREEING_S for start_s in starts_s)
+    return middle_s if 2 * agreeing > len(starts_s) else None

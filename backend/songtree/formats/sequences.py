@@ -33,7 +33,7 @@ class _Sequence:
 
 
 def folder_of(named: list[str], matcher: Matcher) -> list[str]:
-    """The recordings beside the first named, and itself, in the order in which Raven would open them."""
+    """The recordings in the folder of the first named, in the order in which Raven opens them."""
     folder = named[0].rpartition("/")[0]
     # A table that has one recording's former name was made when the others had theirs.
     former = matcher.aliases if matcher.aliases.keys() & named else ()
