@@ -98,6 +98,11 @@ def test_a_command_replaces_only_what_it_wrote_and_nobody_edited(run, tmp_path, 
     assert (tmp_path / file).read_text() == "an evening's work"
 
 
+def test_finding_nothing_on_one_channel_names_that_of_the_sound(run, tmp_path):
+    write_calls(tmp_path / "a.wav", channel=1, channels=2)
+    assert "but has on channel 2" in run("segment", "a.wav", "--out", "found.csv")[2]
+
+
 def test_no_command_replaces_its_input_or_another_commands_output(run, tmp_path):
     write_calls(tmp_path / "a.wav")
     run("segment", "a.wav", "--out", "found.csv")

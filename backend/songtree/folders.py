@@ -163,6 +163,14 @@ class Recordings(Mapping[str, Audio]):
             part = portion(progress, index / len(usable), (index + 1) / len(usable))
             found = find_in(name, audio, channel, settings, part)
             units += [UnitRow(name, channel, *times_s, None, None, {}) for times_s in found]
+            others = () if found else (each for each in range(audio.channels) if each != channel)
+            heard = (each for each in others if find_in(name, audio, each, settings, silent))
+            if (other := next(heard, None)) is not None:
+                _tell(
+                    [
+                        f"{name} has no units on channel {channel + 1}, but has on channel {other + 1}."
+                    ]
+                )
         if several := sum(audio.channels > 1 for audio in usable.values()):
             which = count(several, "recording")
             _tell([f"Only channel {channel + 1} was searched, in {which} with more than one."])
