@@ -100,7 +100,7 @@ def test_a_command_replaces_only_what_it_wrote_and_nobody_edited(run, tmp_path, 
 
 def test_finding_nothing_on_one_channel_names_that_of_the_sound(run, tmp_path):
     write_calls(tmp_path / "a.wav", channel=1, channels=2)
-    assert "but has on channel 2" in run("segment", "a.wav", "--out", "found.csv")[2]
+    assert "the sound is on channel 2, not 1" in run("segment", "a.wav", "--out", "found.csv")[2]
 
 
 def test_no_command_replaces_its_input_or_another_commands_output(run, tmp_path):

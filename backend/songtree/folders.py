@@ -166,11 +166,7 @@ class Recordings(Mapping[str, Audio]):
             others = () if found else (each for each in range(audio.channels) if each != channel)
             heard = (each for each in others if find_in(name, audio, each, settings, silent))
             if (other := next(heard, None)) is not None:
-                _tell(
-                    [
-                        f"{name} has no units on channel {channel + 1}, but has on channel {other + 1}."
-                    ]
-                )
+                _tell([f"In {name}, the sound is on channel {other + 1}, not {channel + 1}."])
         if several := sum(audio.channels > 1 for audio in usable.values()):
             which = count(several, "recording")
             _tell([f"Only channel {channel + 1} was searched, in {which} with more than one."])
