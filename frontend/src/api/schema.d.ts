@@ -2142,7 +2142,7 @@ export interface components {
             advice_from?: ("method" | "agglomerative") | null;
             /**
              * Units counted by BIC
-             * @description When BIC chooses the number of types, it charges each type's model by the units of that cluster, as published, or by all the units, which favours fewer types.
+             * @description BIC charges each type's model by the units of that cluster, as published, or by all the units, which favours fewer types and does not let a type of one unit go free.
              */
             bic_units?: ("cluster" | "all") | null;
             /**
@@ -2430,6 +2430,13 @@ export interface components {
              * @description The commonest other label among its nearest units.
              */
             suggestion: string;
+            /** Label Id */
+            label_id: number;
+            /**
+             * Suggestion Id
+             * @description The ids of those two types, which outlast their names.
+             */
+            suggestion_id: number;
             /**
              * Against
              * @description How many of the nearest labelled units have that label.
@@ -3074,7 +3081,7 @@ export interface components {
         /**
          * Number of types, each with its own parts (BIC)
          * @description How many types are there if each may be as simple or as intricate as it needs? Every type
-         *     gets its own number of parts before the numbers of types are compared.
+         *     gets its own number of parts whenever it is modelled, while the units are being clustered.
          */
         NestedSearch: {
             /**
@@ -3698,7 +3705,7 @@ export interface components {
             advice_from: "method" | "agglomerative";
             /**
              * Units counted by BIC
-             * @description When BIC chooses the number of types, it charges each type's model by the units of that cluster, as published, or by all the units, which favours fewer types.
+             * @description BIC charges each type's model by the units of that cluster, as published, or by all the units, which favours fewer types and does not let a type of one unit go free.
              * @default all
              * @enum {string}
              */
