@@ -224,6 +224,9 @@ def _tell(notes: list[str]) -> None:
 def _unit(file: str, row: Row | Placed, annotations: Annotations) -> UnitRow:
     first, *others = annotations.reading.label_columns or [""]
     labels = {"label": row.labels.get(first, "")}
+    if first == "cluster":
+        # Kept under its own name too, so that a report does not take it for a person's labels.
+        labels["cluster"] = labels["label"]
     labels |= {
         f"{name} (2)" if name in ("label", "cluster") else name: row.labels[name] for name in others
     }

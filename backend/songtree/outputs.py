@@ -44,7 +44,9 @@ def study_of(
 
 
 def _labels(units: Sequence[UnitRow]) -> list[str | None]:
-    return [unit.labels.get("label") or None for unit in units]
+    """Those to score against, which are none if they are only the clusters of an earlier run."""
+    is_copy = all(unit.labels.get("label") == unit.labels.get("cluster") for unit in units)
+    return [None if is_copy else unit.labels.get("label") or None for unit in units]
 
 
 def write_results(

@@ -8,6 +8,7 @@ from html import unescape
 import pytest
 from sklearn.metrics import v_measure_score
 
+from songtree.folders import Recordings
 from songtree.formats.writing import UnitRow
 from songtree.outputs import write_results
 from songtree.pipeline.recipes import preset_recipe
@@ -99,3 +100,14 @@ def test_the_summary_and_the_report_score_the_same_units(study, tmp_path):
     score = v_measure_score(labels[1:], study.clustering.labels())
     assert (agreement["units"], agreement["v_measure"]) == (18, pytest.approx(score))
     assert f"<td>{score:.2f}</td>" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_runs_own_table_is_no_evidence_for_the_next(study, tmp_path):
+    spans = [unit.span for unit in study.units]
+    rows = [
+        UnitRow(spans[0].audio.path.name, 0, s.onset_s, s.offset_s, None, None, {}) for s in spans
+    ]
+    write_results(tmp_path, rows, spans, study.clustering)
+    again = Recordings(spans[0].audio.path.parent).read_units(tmp_path / "units.csv")
+    assert len(set(again.labels())) > 1
+    assert write_results(tmp_path, again, spans, study.clustering)["agreement"] is None
