@@ -25,4 +25,4 @@ PROJECT_TABLES: tuple[type[InProject], ...] = tuple(
 EDITABLE: dict[str, type[InProject]] = {
     model.__tablename__: model for model in PROJECT_TABLES if model not in (Run, Edit)
 }
-"""The tables that change only through `history.editor`, by name."""
+"""The tables that change only through `editor.Editor`, by name."""
