@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from itertools import chain, count
 from pathlib import PurePosixPath
 
@@ -54,6 +54,9 @@ class LabelPlanner:
         for table in tables:
             for column in table.columns:
                 self.having[column].append(table)
+        self._spellings = cache(
+            lambda name: {look(label): label for label in set(held.labels(name).values())}
+        )
 
     def plan(self, mode: Mode, *, as_other_person: bool = False) -> LabelPlan:
         """Unless it updates, or the user chose the set, a column overwrites no label."""
@@ -104,9 +107,7 @@ class LabelPlanner:
         if any(table.is_track for table in self.having[column]) and not named:
             earlier += [name for name in sets if safe_name(name) == column]
             earlier += sets if column == "label" and not earlier else []
-        options = list(
-            dict.fromkeys([*earlier, *[named["name"]] * bool(named)] if named else earlier)
-        )
+        options = list(dict.fromkeys([*earlier, named["name"]] if named else earlier))
         if len(options) > 1 or (options and not named and not went):
             # Several people's tables have had this column: it is that of whom it agrees with most.
             agreeing = {
@@ -178,7 +179,7 @@ class LabelPlanner:
         """Whether the row says just what it said when it last came into this set."""
         label_set = self.held.set_named(name)
         earlier = self.held.tracks[track].earlier.get(unit_id, _NO_EARLIER)
-        return bool(label_set) and earlier.labels.get((label_set and label_set["id"]) or 0) == label
+        return label_set is not None and earlier.labels.get(label_set["id"]) == label
 
     def _suits(self, plan: LabelPlan, name: str, table: Table, column: str, first: str) -> bool:
         if name != first and not self._is_free(name, column, entirely=False):
@@ -191,7 +192,7 @@ class LabelPlanner:
 
     def _give(self, plan: LabelPlan, table: Table, column: str, name: str, mode: Mode) -> None:
         labels, changes = self.held.labels(name), plan.labels[name]
-        spellings = {look(label): label for label in set(labels.values())}
+        spellings = self._spellings(name)
         clears = mode in ("update", "replace")
         dropped = self.boxes.dropped.get(table, {}).items()
         # A unit that another of the tables keeps only loses this one's label.
