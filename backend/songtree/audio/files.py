@@ -1,6 +1,7 @@
 """The audio files in a folder."""
 
 import filecmp
+import hashlib
 import logging
 import os
 from collections import defaultdict
@@ -21,6 +22,11 @@ logger = logging.getLogger(__name__)
 def as_text(name: str) -> str:
     """A file name that can be written down. Old disks hold names in Latin-1, not UTF-8."""
     return "".join(chr(ord(c) - 0xDC00) if "\udc80" <= c <= "\udcff" else c for c in name)
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def find_audio(file_or_folder: Path) -> dict[str, Path]:

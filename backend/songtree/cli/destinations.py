@@ -4,7 +4,6 @@ Beside them, a hidden folder holds each file's hash as the command left it. So t
 repeated, until someone edits the file.
 """
 
-import hashlib
 import os
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from songtree.audio.files import sha256_of
 from songtree.errors import InputError
 
 _RECEIPTS = ".songtree"
@@ -67,12 +67,10 @@ class Destination:
             Path(shutil.move(made, near)).replace(path)
 
     def _is_own(self, path: Path) -> bool:
+        receipt = self.folder / _RECEIPTS / path.name
         with suppress(OSError):
-            return (self.folder / _RECEIPTS / path.name).read_bytes().decode() == self._receipt(
-                path
-            )
+            return receipt.read_bytes().decode() == self._receipt(path)
         return False
 
     def _receipt(self, path: Path) -> str:
-        with path.open("rb") as file:
-            return f"{self.command} {hashlib.file_digest(file, 'sha256').hexdigest()}"
+        return f"{self.command} {sha256_of(path)}"

@@ -1,6 +1,5 @@
 """From spans to feature frames, as a recipe says."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, partial
@@ -11,6 +10,7 @@ from songtree.analysis.arrays import Doubles, Indices, Sequences, Singles
 from songtree.analysis.features import dynamics
 from songtree.analysis.features.projections import Projection
 from songtree.analysis.features.spectra import Spectrometer, contrast_db
+from songtree.audio.files import sha256_of
 from songtree.audio.source import Audio, Span
 from songtree.errors import InputError
 from songtree.pipeline.cache import Arrays, Cache
@@ -90,10 +90,7 @@ def _sound_of(spans: Sequence[Span]) -> object:
 
 
 def _content(audio: Audio) -> str:
-    if audio.sha256:
-        return audio.sha256
-    with audio.path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return audio.sha256 or sha256_of(audio.path)
 
 
 def too_slow(rate_hz: int, recipe: Recipe) -> str | None:

@@ -1,6 +1,5 @@
 """The layout of the data folder. No path in it is made from text that a user chose."""
 
-import hashlib
 import os
 import re
 import shutil
@@ -13,11 +12,6 @@ from tempfile import TemporaryDirectory
 from songtree.errors import InputError
 
 _RESERVE_BYTES = 2**21
-
-
-def sha256_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def flush(folder: Path) -> None:

@@ -21,6 +21,7 @@ from sqlalchemy.exc import DataError, IntegrityError
 from sqlalchemy.orm import Session
 
 from songtree.audio.decoding import admit
+from songtree.audio.files import sha256_of
 from songtree.errors import InputError
 from songtree.service.db import Base, InProject, now, savepoint
 from songtree.service.editor import Row, batches
@@ -40,7 +41,7 @@ from songtree.service.recordings.integrity import audio_loss, examine
 from songtree.service.recordings.library import put_in_place
 from songtree.service.results.integrity import DamagedError, is_damaged, write_checksums
 from songtree.service.runs.kinds import request_of
-from songtree.service.storage import ProjectFiles, Storage, flush, sha256_of
+from songtree.service.storage import ProjectFiles, Storage, flush
 from songtree.service.tables import PROJECT_TABLES
 from songtree.service.tables.history import Edit
 from songtree.service.tables.projects import Project

@@ -12,8 +12,9 @@ from typing import Literal, Protocol
 
 from pydantic import BaseModel, ValidationError
 
+from songtree.audio.files import sha256_of
 from songtree.audio.source import Audio, LostAudioError
-from songtree.service.storage import ProjectFiles, sha256_of
+from songtree.service.storage import ProjectFiles
 from songtree.wording import listed
 
 Loss = Literal["missing", "damaged"]

@@ -6,9 +6,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from songtree.audio.files import sha256_of
 from songtree.errors import InputError
 from songtree.service.results.job import DICTIONARY_FILE, MATCHES_FILE, VERSIONS_FILE, Job
-from songtree.service.storage import ProjectFiles, sha256_of
+from songtree.service.storage import ProjectFiles
 
 if TYPE_CHECKING:
     from songtree.service.tables.runs import Run
